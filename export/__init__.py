@@ -1,0 +1,1 @@
+"""Turn a Keras text classifier into one file for devices."""

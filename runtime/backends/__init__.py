@@ -1,0 +1,76 @@
+"""The interpreters that can run an exported file, and the choice among them."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runtime import modelfile
+from runtime.errors import SentimentError, install_hint
+
+
+class Backend(Protocol):
+    """One loaded graph. It is safe to call from many threads at once, and after a fork."""
+
+    members: dict[str, str]
+
+    def run(self, ids: NDArray[np.int32]) -> NDArray[np.float32]:
+        """[batch, length] ids to [batch, classes] scores."""
+
+
+class _Entry(NamedTuple):
+    format: str
+    package: str  # what must be installed
+    extra: str  # what installs it
+    module: str  # ours, with `load(content, path)`
+
+
+BACKENDS = {  # fastest first
+    "litert": _Entry("TFLite", "ai_edge_litert", "litert", "litert"),
+    "tflite-runtime": _Entry("TFLite", "tflite_runtime", "tflite-runtime", "tflite_runtime"),
+    "onnxruntime": _Entry("ONNX", "onnxruntime", "onnx", "onnxruntime"),
+    "numpy": _Entry("TFLite", "numpy", "", "numpy"),
+}
+
+
+def _suitable(content: bytes) -> list[str]:
+    format_ = "TFLite" if modelfile.is_tflite(content) else "ONNX"
+    return [name for name, entry in BACKENDS.items() if entry.format == format_]
+
+
+def installed(content: bytes) -> list[str]:
+    """The backends here that can run this file, fastest first."""
+    return [name for name in _suitable(content) if find_spec(BACKENDS[name].package)]
+
+
+def load(content: bytes, path: Path, name: str | None) -> tuple[str, Backend]:
+    """Open a file on the named backend, or else on the fastest one that works."""
+    suitable = _suitable(content)
+    if name is None:
+        *preferred, name = installed(content) or suitable
+        for candidate in preferred:
+            try:
+                return load(content, path, candidate)
+            except _BrokenBackend as error:
+                import warnings
+
+                warnings.warn(f"{error}. Using a slower backend.", stacklevel=3)
+    if name not in suitable:
+        raise SentimentError(f"backend {name!r} cannot run {path}: choose {' or '.join(suitable)}")
+    entry = BACKENDS[name]
+    if not find_spec(entry.package):
+        raise SentimentError(f"{name} needs the '{entry.extra}' extra: {install_hint(entry.extra)}")
+    try:
+        module = import_module(f"{__name__}.{entry.module}")
+    except ImportError as error:
+        raise _BrokenBackend(
+            f"{name} is installed but broken ({error}): {install_hint(entry.extra)}"
+        ) from error
+    return name, module.load(content, path)
+
+
+class _BrokenBackend(SentimentError):
+    pass

@@ -1,0 +1,29 @@
+"""ONNX Runtime, for ONNX files."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from runtime.errors import SentimentError
+
+
+class Session:
+    def __init__(self, content: bytes, path: Path) -> None:
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every shape that it sees
+        options.log_severity_level = 3
+        try:
+            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        except Exception as error:  # its errors share no base class
+            raise SentimentError(f"ONNX Runtime cannot load {path} ({error}): export it again") from error
+        self.members: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+
+    def run(self, ids: NDArray[np.int32]) -> NDArray[np.float32]:
+        return self._session.run(["scores"], {"ids": ids})[0]
+
+
+load = Session

@@ -1,0 +1,30 @@
+"""Which texts go through the graph together, and at what width."""
+
+from collections.abc import Iterator, Sequence
+
+from runtime.padding import Padding
+
+# Large enough to pay for resizing the interpreter, small enough for the processor's caches.
+GROUP_CHARACTERS = 32_000
+GROUP_TEXTS = 256
+GROUP_IDS = 8_192
+
+
+def single_width(padding: Padding, tokens: int) -> int:
+    """The width for one text: three significant bits, so that few shapes serve all lengths."""
+    spare_bits = max(tokens.bit_length() - 3, 0)
+    return padding.width(-(-tokens >> spare_bits) << spare_bits)
+
+
+def groups(padding: Padding, texts: Sequence[str]) -> Iterator[list[int]]:
+    """Positions of texts of like length. Length is in characters, so that each thread tokenizes its own."""
+    lengths = list(map(len, texts))
+    order = sorted(range(len(texts)), key=lengths.__getitem__, reverse=True)
+    start = 0
+    while start < len(order):
+        size = (
+            GROUP_IDS // padding.length if padding.length else GROUP_CHARACTERS // (lengths[order[start]] + 1)
+        )
+        size = min(max(size, 1), GROUP_TEXTS)
+        yield order[start : start + size]
+        start += size

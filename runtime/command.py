@@ -1,0 +1,50 @@
+"""How every command behaves at its edges: errors, Ctrl-C, closed pipes and log noise."""
+
+import functools
+import io
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from runtime.errors import SentimentError
+
+Arguments = Sequence[str] | None
+
+
+def command(main: Callable[[Arguments], None]) -> Callable[..., None]:
+    """End a command's expected failures with one line and a non-zero exit instead of a traceback."""
+
+    @functools.wraps(main)
+    def guarded(argv: Arguments = None) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            main(argv)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes standard output once more as it exits, which would fail again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(141)
+        except KeyboardInterrupt:
+            sys.exit(128 + signal.SIGINT)
+        except (SentimentError, OSError) as error:
+            sys.exit(f"error: {error}")
+
+    return guarded
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Discard what native libraries write to standard error as they start. Not for use across threads."""
+    sys.stderr.flush()
+    saved = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        sys.stderr.flush()
+        os.dup2(saved, 2)
+        os.close(saved)

@@ -1,0 +1,1 @@
+"""Fit a Keras text classifier to labelled texts."""
