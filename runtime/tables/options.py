@@ -1,0 +1,78 @@
+"""What users can tell the reader about their files, in Python and on every command line."""
+
+import argparse
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from runtime.errors import SentimentError
+
+_DECIMAL = re.compile(r"([+-]?[0-9]+)(?:[.,]([0-9]{1,2}|0+))?")
+
+
+def label_key(label: str) -> str:
+    """One spelling for each label: ` Positive` is `positive`, and a spreadsheet's `1.0` is `1`."""
+    label = " ".join(unicodedata.normalize("NFKC", label).lower().split())
+    if number := _DECIMAL.fullmatch(label.replace("−", "-")):
+        return f"{number[1].removeprefix('+')}.{number[2] or ''}".rstrip("0").rstrip(".")
+    return label
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    text_column: str | None = None  # a name, or a position counted from 1
+    label_column: str | None = None
+    encoding: str | None = None  # by default UTF-8, with or without a byte-order mark
+    labels: Mapping[str, str] = field(default_factory=dict)  # old name to new; if any, the rest are dropped
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, UnicodeError):
+            raise SentimentError(
+                f"--encoding {self.encoding} is no text encoding: try cp1252, utf-16 or gb18030"
+            ) from None
+
+    @property
+    def label_names(self) -> list[str]:
+        """The distinct new names in `labels`, in order."""
+        return list(dict.fromkeys(self.labels.values()))
+
+    @staticmethod
+    def add_arguments(parser: argparse.ArgumentParser, *, labelled: bool = True) -> None:
+        group = parser.add_argument_group("reading files")
+        group.add_argument("--text-column", metavar="COLUMN", help="its name, or its position from 1")
+        group.add_argument("--encoding", metavar="NAME", help="of text files that are not UTF-8, e.g. cp1252")
+        if labelled:
+            group.add_argument("--label-column", metavar="COLUMN", help="its name, or its position from 1")
+            group.add_argument(
+                "--labels",
+                metavar="OLD=NEW,...",
+                help="rename and merge labels, and drop the rest: 1=negative,2=negative,5=positive",
+            )
+
+    @classmethod
+    def from_arguments(cls, arguments: argparse.Namespace) -> Self:
+        labels = getattr(arguments, "labels", None)
+        return cls(
+            text_column=arguments.text_column,
+            label_column=getattr(arguments, "label_column", None),
+            encoding=arguments.encoding,
+            labels={} if labels is None else _parse_labels(labels),
+        )
+
+
+def _parse_labels(items: str) -> dict[str, str]:
+    labels: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    for item in items.split(","):
+        names = [name.strip() for name in item.split("=")]
+        if len(names) > 2 or not all(names):
+            raise SentimentError(f"--labels has the item {item!r}: write OLD=NEW or NAME, between commas")
+        old, new = label_key(names[0]), spellings.setdefault(label_key(names[-1]), names[-1])
+        if old in labels:
+            raise SentimentError(f"--labels names {old!r} twice: give each label once")
+        labels[old] = new
+    return labels
