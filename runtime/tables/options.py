@@ -9,14 +9,19 @@ from typing import Self
 
 from runtime.errors import SentimentError
 
-_DECIMAL = re.compile(r"([+-]?[0-9]+)(?:[.,]([0-9]{1,2}|0+))?")
+NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]+)*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%?")
+# What R, pandas, databases and spreadsheets write for a missing value.
+NO_LABEL = frozenset(["", "na", "n/a", "nan", "null", "#n/a", "#div/0!", "#name?", "#ref!", "#value!"])
+_WHOLE = re.compile(r"[+-]?[0-9]{1,9}(?:[.,][0-9]+)?(?:e[+-]?[0-9]{1,2})?")
 
 
 def label_key(label: str) -> str:
     """One spelling for each label: ` Positive` is `positive`, and a spreadsheet's `1.0` is `1`."""
     label = " ".join(unicodedata.normalize("NFKC", label).lower().split())
-    if number := _DECIMAL.fullmatch(label.replace("−", "-")):
-        return f"{number[1].removeprefix('+')}.{number[2] or ''}".rstrip("0").rstrip(".")
+    label = label.removesuffix(".").replace("−", "-")
+    if not label.isdigit() and _WHOLE.fullmatch(label):
+        number = float(label.replace(",", "."))
+        return str(int(number)) if number.is_integer() else label
     return label
 
 
@@ -29,11 +34,15 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         try:
-            "".encode(self.encoding or "utf-8")
+            "".encode(self.codec)
         except (LookupError, UnicodeError):
             raise SentimentError(
                 f"--encoding {self.encoding} is no text encoding: try cp1252, utf-16 or gb18030"
             ) from None
+
+    @property
+    def codec(self) -> str:
+        return self.encoding or "utf-8"
 
     @property
     def label_names(self) -> list[str]:
@@ -62,6 +71,14 @@ class ReadOptions:
             encoding=arguments.encoding,
             labels={} if labels is None else _parse_labels(labels),
         )
+
+
+def not_decodable(codec: str, cause: object) -> SentimentError:
+    if isinstance(cause, UnicodeDecodeError):
+        cause = f"see {cause.object[max(cause.start - 20, 0) : cause.start + 10]!r}"
+    return SentimentError(
+        f"it is not {codec} text ({cause}): name its encoding, as in --encoding cp1252 or --encoding utf-16"
+    )
 
 
 def _parse_labels(items: str) -> dict[str, str]:
