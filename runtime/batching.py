@@ -1,6 +1,6 @@
 """Which texts go through the graph together, and at what width."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 
 from runtime.padding import Padding
 
@@ -16,15 +16,14 @@ def single_width(padding: Padding, tokens: int) -> int:
     return padding.width(-(-tokens >> spare_bits) << spare_bits)
 
 
-def groups(padding: Padding, texts: Sequence[str]) -> Iterator[list[int]]:
+def groups(padding: Padding, texts: Sequence[Sized], scale: int = 1) -> Iterator[list[int]]:
     """Positions of texts of like length. Length is in characters, so that each thread tokenizes its own."""
     lengths = list(map(len, texts))
     order = sorted(range(len(texts)), key=lengths.__getitem__, reverse=True)
     start = 0
     while start < len(order):
-        size = (
-            GROUP_IDS // padding.length if padding.length else GROUP_CHARACTERS // (lengths[order[start]] + 1)
-        )
-        size = min(max(size, 1), GROUP_TEXTS)
-        yield order[start : start + size]
-        start += size
+        longest = lengths[order[start]]
+        size = GROUP_IDS / padding.length if padding.length else GROUP_CHARACTERS / (longest + 1)
+        end = start + max(int(scale * min(size, GROUP_TEXTS)), 1)
+        yield order[start:end]
+        start = end

@@ -1,0 +1,66 @@
+"""A checkpoint: an ordinary `.keras` ZIP that also holds the manifest."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from export import layers  # noqa: F401  (registers them with Keras)
+from export.safety import load_keras
+from runtime import batching, modelfile
+from runtime.atomic import replacing
+from runtime.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A Keras model from padded ids to probabilities (one column for two classes will do), and its manifest."""
+
+    model: Any
+    manifest: Manifest
+
+    def save(self, path: Path) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            plain = Path(folder, "model.keras")
+            self.model.save(plain)
+            content = modelfile.with_members(plain.read_bytes(), self.manifest.members())
+        with replacing(path) as temporary:
+            temporary.write_bytes(content)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        manifest = Manifest.from_members(modelfile.zip_members(path.read_bytes(), path), path)
+        return cls(load_keras(path), manifest)
+
+    def scores(self, texts: Sequence[str]) -> np.ndarray:
+        """Keras's own [texts, classes] probabilities: the reference that every export is held to."""
+        tokenizer = self.manifest.tokenizer()
+        return self.scores_of_rows([tokenizer.encode(text)[0] for text in texts])
+
+    def scores_of_rows(self, rows: Sequence[bytes]) -> np.ndarray:
+        padding = self.manifest.padding
+        scores = np.empty((len(rows), len(self.manifest.labels)), np.float32)
+        for places in batching.groups(padding, rows, scale=4):
+            scores[places] = self._forward(padding.stack([rows[i] for i in places]))
+        return scores
+
+    @cached_property
+    def _forward(self) -> Any:
+        @tf.function(
+            input_signature=[tf.TensorSpec([None, self.manifest.padding.length], tf.int32)], autograph=False
+        )
+        def forward(ids: Any) -> Any:
+            return every_class(self.model(ids, training=False))
+
+        return forward
+
+
+def every_class(scores: Any) -> Any:
+    """A sigmoid's one column as two."""
+    return keras.ops.concatenate([1 - scores, scores], axis=1) if scores.shape[-1] == 1 else scores

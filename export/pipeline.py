@@ -1,0 +1,100 @@
+"""What every export format shares: its arguments, and the way from a checkpoint to a checked file."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from export import sources
+from export.startup import start_tensorflow
+from runtime.atomic import replacing
+from runtime.command import quiet
+from runtime.errors import SentimentError
+from runtime.labelled import Examples, ReadOptions, read_labelled
+
+if TYPE_CHECKING:
+    from export.check import Check
+    from export.checkpoint import Checkpoint
+
+Convert = Callable[["Checkpoint", str], bytes]  # a checkpoint and a quantization to a whole sealed file
+
+
+def export(
+    checkpoint: Checkpoint, convert: Convert, quantize: str, out: Path, sample: Examples | None = None
+) -> Check:
+    """Write `out` only if the converted file proves faithful."""
+    from export.check import check
+    from export.probes import with_probes
+
+    content = convert(with_probes(checkpoint), quantize)
+    with replacing(out) as temporary:
+        temporary.write_bytes(content)
+        return check(checkpoint, temporary, quantize, *((sample.texts, sample.labels) if sample else ()))
+
+
+def parser(format_: str, quantizations: Sequence[str]) -> argparse.ArgumentParser:
+    result = argparse.ArgumentParser(
+        prog=f"python -m export.{format_}", description=f"Export a model as one checked .{format_} file."
+    )
+    add = result.add_argument
+    add(
+        "model",
+        nargs="?",
+        type=Path,
+        help="default: artifacts/model.keras if it exists, else the pretrained model",
+    )
+    add("--quantize", choices=quantizations, default="none", help="how weights are stored (default: none)")
+    add("--out", type=Path, metavar="FILE", help="default: named after the model and the quantization")
+    add("--check", type=Path, metavar="PATH", help="labelled texts to check on (default: training's sample)")
+    ReadOptions.add_arguments(result)
+    return result
+
+
+def run(arguments: argparse.Namespace, suffix: str, convert: Convert) -> None:
+    """The body of an export command."""
+    source = _source(arguments.model)
+    out = arguments.out or _named_after(source, arguments.quantize, suffix)
+    if out.suffix.lower() != Path(f"x{suffix}").suffix:
+        raise SentimentError(f"--out {out} must end in {Path(f'x{suffix}').suffix}")
+    if arguments.check and not arguments.check.exists():
+        raise SentimentError(f"--check {arguments.check} does not exist")
+    print(f"Exporting {'the pretrained model' if source == sources.PRETRAINED else source}", flush=True)
+
+    start_tensorflow()
+    from export.checkpoint import Checkpoint
+
+    checkpoint = Checkpoint.load(source)
+    sample, labels = None, checkpoint.manifest.labels
+    if arguments.check:
+        sample = read_labelled([arguments.check], ReadOptions.from_arguments(arguments), known_labels=labels)
+        print(sample.summary)
+    elif sources.sample_beside(source).exists():
+        sample = read_labelled([sources.sample_beside(source)], known_labels=labels)
+    with quiet():
+        result = export(checkpoint, convert, arguments.quantize, out, sample)
+
+    print(f"Wrote {out} ({result.size / 1000:,.0f} kB)")
+    print(
+        f"Agreement with Keras on {result.texts:,} {'' if sample else 'made-up '}texts: {result.agreement:.2%} "
+        f"of labels, scores within {result.largest_difference:.1g}"
+    )
+    if sample:
+        print(f"Accuracy: Keras {result.keras_accuracy:.2%}, this file {result.file_accuracy:.2%}")
+
+
+def _source(model: Path | None) -> Path:
+    trained = sources.ARTIFACTS / "model.keras"
+    if model is None:
+        return trained if trained.exists() else sources.PRETRAINED
+    if str(model) == "pretrained":
+        return sources.PRETRAINED
+    if not model.is_file():
+        raise SentimentError(f"there is no model file {model}: `python -m train` makes one")
+    return model
+
+
+def _named_after(source: Path, quantize: str, suffix: str) -> Path:
+    folder = sources.ARTIFACTS if source == sources.PRETRAINED else source.parent
+    return folder / f"{source.stem}{'' if quantize == 'none' else f'.{quantize}'}{suffix}"

@@ -1,0 +1,132 @@
+"""Every supported layer gives Keras's scores, in both formats and on every backend."""
+
+import keras
+import numpy as np
+import pytest
+from keras import layers
+
+from export import onnx, tflite
+from export.checkpoint import Checkpoint
+from export.layers import AttentionPooling, SumPooling, Windowed, keras2_hard_sigmoid
+from runtime import Classifier, SentimentError
+from runtime.manifest import Manifest
+from runtime.padding import Padding
+from runtime.rules import Rules
+
+WORDS = list("abcdefghij")
+SHORT, LONG = Padding(length=6), Padding(length=36)  # unrolled, and in a loop
+SHORT_PRE, LONG_PRE = Padding(length=6, pad="pre", cut="pre"), Padding(length=37, pad="pre")
+
+
+def embedding(masked=True):
+    return layers.Embedding(12, 5, mask_zero=masked, embeddings_initializer="random_normal")
+
+
+def both(layer, **settings):
+    return layers.Bidirectional(layer, **settings)
+
+
+def branches():
+    ids = keras.Input((None,), dtype="int32")
+    x = embedding(False)(ids)
+    a, b = (layers.GlobalMaxPooling1D()(layers.Conv1D(4, size, activation="relu")(x)) for size in (2, 3))
+    merged = [layers.Average()([a, b]), layers.Multiply()([a, b]), layers.Add()([a, b])]
+    return keras.Model(ids, layers.Concatenate()(merged))
+
+
+def windows():
+    encoder = keras.Sequential([keras.Input((6,), dtype="int32"), embedding(False), both(layers.LSTM(3))])
+    return [Windowed(encoder, stride=4, context=2), AttentionPooling()]
+
+
+CASES = {
+    "windows": (Padding(multiple=4), windows),
+    "sum": (Padding(), lambda: [embedding(), SumPooling()]),
+    "mean": (Padding(), lambda: [embedding(), layers.GlobalAveragePooling1D(), layers.Dense(4, "elu")]),
+    "bilstm": (LONG, lambda: [embedding(False), both(layers.LSTM(3))]),
+    "masked bilstm": (LONG, lambda: [embedding(), both(layers.LSTM(3), merge_mode="sum")]),
+    "stacked": (LONG_PRE, lambda: [embedding(), both(layers.GRU(3, return_sequences=True)), layers.LSTM(3)]),
+    "carried outputs": (
+        LONG,
+        lambda: [embedding(), layers.SimpleRNN(3, return_sequences=True), layers.Flatten()],
+    ),
+    "backwards": (
+        SHORT_PRE,
+        lambda: [embedding(), layers.GRU(3, return_sequences=True, go_backwards=True), layers.Flatten()],
+    ),
+    "keras 2 cells": (
+        SHORT,
+        lambda: [
+            embedding(),
+            layers.GRU(3, reset_after=False, recurrent_activation=keras2_hard_sigmoid, return_sequences=True),
+            both(layers.LSTM(3, "relu", use_bias=False, return_sequences=True)),
+            layers.TimeDistributed(layers.Dense(3)),
+            layers.GlobalAveragePooling1D(),
+        ],
+    ),
+    "convolutions": (
+        LONG_PRE,
+        lambda: [
+            embedding(False),
+            layers.Conv1D(4, 4, strides=2, padding="same"),
+            layers.MaxPooling1D(2, padding="same"),
+            layers.Conv1D(4, 2, dilation_rate=2, padding="causal", activation="selu"),
+            layers.AveragePooling1D(3, padding="same"),
+            layers.BatchNormalization(),
+            layers.LeakyReLU(),
+            layers.MaxPooling1D(2),
+            layers.SpatialDropout1D(0.5),
+            layers.GlobalAveragePooling1D(),
+        ],
+    ),
+    "branches": (SHORT, lambda: [branches()]),
+}
+
+
+def checkpoint_of(padding, body, classes=3):
+    keras.utils.set_random_seed(0)
+    head = layers.Dense(classes, "softmax") if classes > 2 else layers.Dense(1, "sigmoid")
+    model = keras.Sequential([keras.Input((padding.length,), dtype="int32"), *body, head])
+    rng = np.random.default_rng(0)
+    for weights in model.weights:  # fresh biases and statistics are all 0 or 1, which would hide faults
+        noise = rng.normal(0, 0.6, weights.shape)
+        weights.assign(np.abs(noise) + 0.5 if "variance" in weights.name else noise)
+    labels = ["x", "y", "z"][:classes]
+    return Checkpoint(
+        model, Manifest(labels=labels, rules=Rules(), vocabulary=["", "", *WORDS], padding=padding)
+    )
+
+
+@pytest.mark.filterwarnings("ignore:.*does not support masking")
+@pytest.mark.parametrize("case", CASES)
+def test_scores_equal_keras(case, tmp_path):
+    padding, body = CASES[case]
+    checkpoint = checkpoint_of(padding, body(), classes=2 if case == "bilstm" else 3)
+    rng = np.random.default_rng(0)
+    texts = [" ".join(rng.choice([*WORDS, "unknown"], n)) for n in (1, 3, 4, 5, 6, 8, 9, 35, 36, 37, 40)]
+    expected = checkpoint.scores(texts)
+    assert np.ptp(expected[:, 0]) > 0.001
+
+    for format_, backends in ((tflite, ["litert", "numpy"]), (onnx, ["onnxruntime"])):
+        path = tmp_path / "model"
+        path.write_bytes(format_.convert(checkpoint, "none"))
+        for backend in backends:
+            classifier = Classifier(path, backend=backend)
+            for predictions in (classifier.predict_batch(texts), map(classifier.predict, texts)):
+                actual = [list(prediction.scores.values()) for prediction in predictions]
+                np.testing.assert_allclose(actual, expected, atol=1e-5, err_msg=backend)
+            assert np.isfinite(list(classifier.predict("").scores.values())).all()
+
+
+@pytest.mark.parametrize(
+    ("padding", "layer", "message"),
+    [
+        (SHORT, lambda: layers.SeparableConv1D(2, 2), "SeparableConv1D cannot be exported"),
+        (SHORT, lambda: layers.Dense(2, "mish"), "activation mish"),
+        (Padding(), lambda: layers.LSTM(2), "--max-length"),
+        (SHORT, lambda: layers.Dense(2), "one row of scores"),
+    ],
+)
+def test_what_cannot_be_exported_is_named(padding, layer, message):
+    with pytest.raises(SentimentError, match=message):
+        tflite.convert(checkpoint_of(padding, [embedding(False), layer()]), "none")

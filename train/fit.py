@@ -1,0 +1,106 @@
+"""The training loop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from tqdm import tqdm
+
+from export.checkpoint import Checkpoint, every_class
+from train import batches
+from train.calibrate import log_loss
+from train.recipe import Corpus, Recipe
+
+
+@dataclass(frozen=True)
+class Epoch:
+    loss: float
+    validation_loss: float | None = None
+    validation_accuracy: float | None = None
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during training, with the best weights so far."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.checkpoint = checkpoint
+
+
+def fit(
+    checkpoint: Checkpoint, recipe: Recipe, training: Corpus, validation: Corpus, seed: int
+) -> list[Epoch]:
+    """Fit the checkpoint's model, and leave it with the weights of its best epoch."""
+    model, rng = checkpoint.model, np.random.default_rng(seed)
+    steps = len(batches.plan(training, recipe.batch, rng))
+    epochs = max(recipe.epochs, -(-recipe.min_steps // steps))
+    # Patience is a share of the run, however many epochs a small data set needs.
+    patience = recipe.patience * epochs // recipe.epochs
+    step = _step_function(model, recipe, steps * epochs)
+    targets = np.diag(_class_weights(training, recipe))
+
+    history: list[Epoch] = []
+    best_loss, best_epoch, best_weights = np.inf, 0, None
+    try:
+        with tqdm(total=steps * epochs, desc="Training", unit="batch", disable=None) as progress:
+            for epoch in range(epochs):
+                losses = []
+                for rows in batches.plan(training, recipe.batch, rng):
+                    ids = batches.padded(training, rows, recipe.word_dropout, rng)
+                    losses.append(float(step(ids, targets[training.classes[rows]])))
+                    progress.update()
+                history.append(result := _measure(checkpoint, validation, float(np.mean(losses))))
+                if result.validation_loss is None:
+                    continue
+                progress.set_postfix_str(f"epoch {epoch + 1}, validation {result.validation_accuracy:.1%}")
+                if result.validation_loss < best_loss:
+                    best_loss, best_epoch, best_weights = result.validation_loss, epoch, model.get_weights()
+                elif epoch - best_epoch >= patience:
+                    break
+    except KeyboardInterrupt:
+        raise Interrupted(checkpoint) from None
+    finally:
+        if best_weights:
+            model.set_weights(best_weights)
+    return history
+
+
+def _class_weights(training: Corpus, recipe: Recipe) -> np.ndarray:
+    counts = np.bincount(training.classes)
+    weights = 1 / counts if recipe.balance else np.ones(len(counts))
+    return (weights / np.average(weights, weights=counts)).astype(np.float32)
+
+
+def _step_function(model: Any, recipe: Recipe, steps: int) -> Callable[[np.ndarray, np.ndarray], Any]:
+    """One traced update for batches of every shape. XLA would compile each shape, and be slower."""
+    rate = recipe.learning_rate
+    optimizer = keras.optimizers.Adam(
+        keras.optimizers.schedules.CosineDecay(rate, steps) if recipe.cosine_decay else rate
+    )
+    weights = model.trainable_weights
+    optimizer.build(weights)
+
+    def step(ids: Any, targets: Any) -> Any:
+        with tf.GradientTape() as tape:
+            scores = every_class(model(ids, training=True))
+            loss = -tf.reduce_mean(tf.reduce_sum(targets * tf.math.log(scores + 1e-7), axis=1))
+            objective = loss + sum(model.losses)
+        optimizer.apply(tape.gradient(objective, weights))
+        return loss
+
+    signature = (
+        tf.TensorSpec([None, recipe.padding.length], tf.int32),
+        tf.TensorSpec([None, None], tf.float32),
+    )
+    return tf.function(step, autograph=False).get_concrete_function(*signature)
+
+
+def _measure(checkpoint: Checkpoint, validation: Corpus, loss: float) -> Epoch:
+    if not validation.rows:
+        return Epoch(loss)
+    scores = checkpoint.scores_of_rows(validation.rows)
+    return Epoch(
+        loss, log_loss(scores, validation.classes), float(np.mean(scores.argmax(1) == validation.classes))
+    )

@@ -1,0 +1,51 @@
+"""The default: a BiLSTM over short windows, pooled over the whole text.
+
+All the windows run as one batch, so a text of any length costs a few matrix-matrix steps instead of one
+matrix-vector step a token. Each window also reads the words just before it, so it sees their negation.
+"""
+
+from typing import Any
+
+import keras
+from keras import layers
+
+from export.layers import AttentionPooling, Windowed
+from runtime.padding import Padding
+from train.recipe import Corpus, Recipe, ids_input, output_layer
+
+CONTEXT = 2
+# A prior on the word vectors. Without it, Adam moves a rare name as far as it moves "awful".
+PRIOR = 2.0
+
+
+def build(recipe: Recipe, corpus: Corpus) -> Any:
+    stride = recipe.padding.multiple
+    prior = keras.regularizers.L2(PRIOR / len(corpus.rows))
+    encoder = [
+        keras.Input((CONTEXT + stride,), dtype="int32"),
+        layers.Embedding(corpus.id_count, recipe.embedding, embeddings_regularizer=prior),
+        layers.Dropout(recipe.dropout),
+        layers.Bidirectional(layers.LSTM(recipe.units, unroll=True)),
+    ]
+    return keras.Sequential(
+        [
+            ids_input(recipe),
+            Windowed(keras.Sequential(encoder), stride, CONTEXT),
+            AttentionPooling(),
+            layers.Dropout(recipe.dropout),
+            output_layer(corpus),
+        ]
+    )
+
+
+RECIPE = Recipe(
+    build=build,
+    padding=Padding(multiple=8),
+    embedding=24,
+    units=16,
+    dropout=0.25,
+    learning_rate=0.01,
+    epochs=5,
+    min_steps=300,
+    word_dropout=0.1,
+)

@@ -1,0 +1,66 @@
+"""What defines a kind of model: its tokenizing, its layers and how it is fitted."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import keras
+import numpy as np
+
+from runtime.manifest import Manifest
+from runtime.padding import Padding
+from runtime.rules import Rules
+from runtime.tokenizer import Tokenizer
+from train.split import Split
+from train.text_rules import standard_rules
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A split as a model sees it."""
+
+    manifest: Manifest
+    id_count: int
+    rows: Sequence[bytes]  # packed ids, unpadded
+    classes: np.ndarray  # each row's place in `manifest.labels`
+
+    @classmethod
+    def encode(cls, split: Split, manifest: Manifest, tokenizer: Tokenizer) -> "Corpus":
+        places = {label: place for place, label in enumerate(manifest.labels)}
+        rows = [tokenizer.encode(text)[0] for text in split.texts]
+        return cls(
+            manifest, tokenizer.id_count, rows, np.array([places[label] for label in split.labels], int)
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    build: Callable[["Recipe", Corpus], Any]  # a Keras model from ids to probabilities, ending in a Dense
+
+    padding: Padding
+    rules: Rules = field(default_factory=standard_rules)
+    words: int = 20_000  # the most ids in the vocabulary
+
+    embedding: int
+    units: int
+    dropout: float
+
+    learning_rate: float
+    cosine_decay: bool = True
+    batch: int = 64
+    epochs: int  # the most that a large data set gets
+    min_steps: int = 0  # a small data set gets more epochs, until it has had so many batches
+    patience: int = 3
+    word_dropout: float = 0.0  # the share of ids that are made unknown in training
+    balance: bool = True  # weigh rare classes up
+    validation_share: float = 0.1
+    max_validation: int | None = 2_000
+
+
+def ids_input(recipe: Recipe) -> Any:
+    return keras.Input((recipe.padding.length,), dtype="int32", name="ids")
+
+
+def output_layer(corpus: Corpus) -> Any:
+    classes = len(corpus.manifest.labels)
+    return keras.layers.Dense(1, "sigmoid") if classes == 2 else keras.layers.Dense(classes, "softmax")

@@ -1,0 +1,44 @@
+"""Labelled texts, and their division into training and validation."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from runtime.tokenizer import Tokenizer
+
+MIN_TEXTS_TO_SPLIT = 50  # with fewer, a validation split measures nothing and training needs every text
+
+
+@dataclass(frozen=True)
+class Split:
+    texts: Sequence[str]
+    labels: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def subset(self, places: Iterable[int]) -> "Split":
+        places = list(places)
+        return Split([self.texts[i] for i in places], [self.labels[i] for i in places])
+
+
+def hold_out(
+    data: Split, tokenizer: Tokenizer, share: float, most: int | None, seed: int
+) -> tuple[Split, Split]:
+    """A stratified (training, validation) pair. Texts of the same words all land on one side."""
+    repeats = defaultdict(list)
+    for place, text in enumerate(data.texts):
+        repeats[b" ".join(tokenizer.words(text))].append(place)
+    if len(repeats) < MIN_TEXTS_TO_SPLIT:
+        return data, data.subset([])
+    classes = defaultdict(list)
+    for places in repeats.values():
+        classes[data.labels[places[0]]].append(places)
+
+    share = min(share, (most or len(data)) / len(repeats))
+    sample, held = random.Random(seed).sample, set[int]()
+    for groups in classes.values():
+        count = min(max(round(share * len(groups)), 1), len(groups) - 1)
+        held.update(place for group in sample(groups, count) for place in group)
+    return data.subset(i for i in range(len(data)) if i not in held), data.subset(sorted(held))
