@@ -38,21 +38,27 @@ _LABEL_CHARACTERS = 60
 
 def named_header(rows: Sequence[Cells], options: ReadOptions) -> tuple[int, int]:
     """How many of the two columns the likeliest header names, and its place. (0, 0) if there is none."""
-    best = 0, 0
     width = usual_width(rows)
+    found = [(0, False, 0)]
     for place, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
-        keys = set(map(_key, row))
-        named = sum(
-            bool(asked and _key(asked) in keys and not asked.isdigit())
-            or any(words and set(words) <= _NAMES[role] for words in map(_words, row))
-            for role, asked in (("text", options.text_column), ("label", options.label_column))
-        )
-        # One name alone may be a text such as "review", or the first word of a title.
-        if named == 1 and (_is_data(row, rows[place + 1 :]) or (place and max(_filled(row), 1) == 1)):
-            continue
-        if named > best[0] and (named == 2 or not place or len(row) >= width):
-            best = named, place
-    return best
+        texts = [cell for cell in row if _names(cell, "text", options.text_column)]
+        labels = [cell for cell in row if _names(cell, "label", options.label_column)]
+        named = bool(texts) + bool(labels)
+        if named == 1:  # which may be a text such as "review", or a title
+            shaped = _filled(row) > 1 and len(row) >= width > 1
+            if (place and not shaped) or _recurs(row, rows, but=texts + labels):
+                continue
+        if named:
+            found.append((named, _filled(row) > 1, -place))
+    named, _, place = max(found)
+    return named, -place
+
+
+def _names(cell: str, role: str, asked: str | None) -> bool:
+    if asked and not asked.isdecimal() and _key(cell) == _key(asked):
+        return True
+    words = _words(cell)
+    return 0 < len(words) <= 2 and _NAMES[role].issuperset(words)
 
 
 def usual_width(rows: Sequence[Cells]) -> int:
@@ -77,6 +83,7 @@ def find_layout(rows: Sequence[Cells], options: ReadOptions, *, labelled: bool) 
             names += [""] * (width - len(names))  # rows that end in a separator
         return choose_columns(names, rest, options, labelled=labelled, title_rows=start), start + 1
     names = [""] * usual_width(rows[start:])
+    start = start if labelled else 0  # a title scored as a text does less harm than a lost row
     return choose_columns(names, rows[start:], options, labelled=labelled, title_rows=start), start
 
 
@@ -144,16 +151,15 @@ def _title_rows(rows: Sequence[Cells]) -> int:
     width, filled = usual_width(rows), mode(map(_filled, rows))
     for place, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
         narrow = len(row) < width or _filled(row) <= filled / 2
-        if not narrow and not (
-            row[0].rstrip().endswith(":") and _filled(row) == 2 and not _is_data(row, rows)
-        ):
+        colons = [cell.rstrip().endswith(":") for cell in row if cell.strip()]
+        if not narrow and (colons != [True, False] or _recurs(row, rows)):
             return place
     return 0
 
 
 def _is_header(first: Cells, rest: Sequence[Cells], options: ReadOptions) -> bool:
     """Whether a row without any usual name stands out from the columns below it."""
-    if _is_data(first, rest):
+    if _recurs(first, rest) or any(key in _USUAL_LABELS or NUMBER.fullmatch(key) for key in map(_key, first)):
         return False
     columns = [_column(rest, place) for place in range(len(first))]
     if not any(
@@ -171,16 +177,14 @@ def _is_header(first: Cells, rest: Sequence[Cells], options: ReadOptions) -> boo
     )
 
 
-def _is_data(row: Cells, rest: Sequence[Cells]) -> bool:
-    """Whether a row holds a number, a usual label, or a value that its column repeats."""
-    others = [other for other in rest if other != row]
-    for place, cell in enumerate(row):
-        key = label_key(cell[:_LABEL_CHARACTERS])
-        if key in _USUAL_LABELS or NUMBER.fullmatch(key):
-            return True
-        if key and len(row) > 1 and key in {value.lower() for value in _column(others, place)}:
-            return True
-    return False
+def _recurs(row: Cells, rows: Sequence[Cells], but: Sequence[str] = ()) -> bool:
+    """Whether one of the row's values stands in the same column of a different row, as labels do."""
+    others = [other for other in rows if other != row]
+    return any(
+        cell.strip().lower() in map(str.lower, _column(others, place))
+        for place, cell in enumerate(row)
+        if cell.strip() and cell not in but
+    )
 
 
 def _column(rows: Sequence[Cells], place: int) -> list[str]:
@@ -231,7 +235,8 @@ def _is_categorical(values: list[str]) -> bool:
 def _is_wordy(values: list[str]) -> bool:
     """Mostly letters, unlike ids, numbers and dates."""
     letters = sum(sum(map(str.isalpha, value[:100])) for value in values)
-    return letters > 2 * sum(sum(map(str.isdigit, value[:100])) for value in values)
+    digits = sum(sum(map(str.isdigit, value[:100])) for value in values)
+    return letters > digits and not all(len(value) < 40 and _DATE.search(value) for value in values)
 
 
 def _is_prose(values: list[str]) -> bool:

@@ -35,7 +35,7 @@ def read_delimited(lines: Iterator[str], options: ReadOptions, *, labelled: bool
     separators: Iterable[str] = _KINDS
     if head and (hint := _EXCEL_HINT.fullmatch(head[0])) and hint[1] in _KINDS:
         separators, head[0] = hint[1], "\n"
-    dialect, named = _find_dialect(head, separators, options)
+    dialect, named = _find_dialect(head, separators, options, labelled)
     lines = chain(head, lines)
     if maybe_plain and not (dialect.separator == "\t" or (named and dialect.width > 1)):
         plain: Iterator[Row] = ((n, [line.rstrip("\r\n")], "", None) for n, line in enumerate(lines, 1))
@@ -50,7 +50,9 @@ def read_delimited(lines: Iterator[str], options: ReadOptions, *, labelled: bool
     return Table(layout, _of_width(data, len(layout.columns)), _KINDS[separator], separator)
 
 
-def _find_dialect(head: list[str], separators: Iterable[str], options: ReadOptions) -> tuple[_Dialect, bool]:
+def _find_dialect(
+    head: list[str], separators: Iterable[str], options: ReadOptions, labelled: bool
+) -> tuple[_Dialect, bool]:
     """The separator that shows a header or, failing that, the most even rows; and whether it shows one."""
     found = []
     for separator in (*separators, _ONE_COLUMN):
@@ -65,11 +67,14 @@ def _find_dialect(head: list[str], separators: Iterable[str], options: ReadOptio
                 if "".join(cells).strip():
                     rows.append(cells)
         named, place = columns.named_header(rows, options)
+        if named and len(rows[place]) == 1 and separator != _ONE_COLUMN:
+            named = 0  # a title such as "Reviews"
         width = len(rows[place]) if named else columns.usual_width(rows)
         even = sum(len(row) == width for row in rows)
         if separator == _ONE_COLUMN:
-            even = 0
-        if width > 1 or separator == _ONE_COLUMN:
+            is_title = labelled or not "".join(head[1:2]).strip()
+            found.append(((0 if is_title else named, 0), dialect._replace(width=1)))
+        elif width > 1:
             found.append(((named, even), dialect._replace(width=width)))
     (named, _), dialect = max(found, key=lambda candidate: candidate[0])
     return dialect, named > 0

@@ -1,0 +1,152 @@
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from runtime import Classifier, console
+
+ROOT = Path(__file__).parents[2]
+GOOD, BAD = "a wonderful and excellent film", "the worst and most boring film"
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+
+def start(*argv, python=(), **keywords):
+    command = [sys.executable, *python, "-m", "runtime", *argv]
+    return subprocess.Popen(command, cwd=ROOT, text=True, **PIPES, **keywords)
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    def run(*argv, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        console.main(list(map(str, argv)))
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_one_text_prints_one_line_and_imports_nothing_for_files():
+    out, err = start(GOOD, python=["-X", "importtime"]).communicate()
+    assert out.split("\t")[0] == "positive"
+    assert all(line.startswith("import time:") for line in err.splitlines())
+    imported = {line.rpartition("|")[2].strip() for line in err.splitlines()}
+    assert not imported & {"tqdm", "runtime.tables.reader", "runtime.bulk", "tensorflow", "openpyxl"}
+
+
+def test_json_has_the_fields_of_a_prediction(run):
+    good, empty = map(json.loads, run("predict", "--json", GOOD, "").splitlines())
+    assert list(good) == ["label", "confidence", "scores", "coverage"]
+    assert good["scores"] == pytest.approx(Classifier().predict(GOOD).scores, abs=0.02)
+    assert (good["label"], empty["label"]) == ("positive", None)
+
+
+def test_explain_and_min_confidence(run):
+    assert run("predict", "--explain", "the worst film").split("\t")[2].startswith("worst +0.")
+    assert (
+        json.loads(run("predict", "--explain", "--json", "the worst film"))["explanation"][0]["word"]
+        == "worst"
+    )
+    assert run("predict", "--min-confidence=1", "--backend=numpy", "a film").startswith("none\t0.")
+
+
+def test_standard_input_gives_one_line_for_each_line(run):
+    stdin = f"\ufeff{GOOD}\r\n\n{'a ' * 1_000_000}\n{BAD}\x85\r{BAD}".encode()
+    lines = run("predict", stdin=stdin).splitlines()
+    assert [line.split("\t")[0] for line in lines] == ["positive", "none", "none", "negative"]
+    assert "200,000 characters" in lines[2]
+
+
+def test_standard_input_in_another_encoding(run):
+    with pytest.raises(SystemExit, match="--encoding"):
+        run("predict", stdin=GOOD.encode("utf-16"))
+    assert run("predict", "--encoding=utf-16", stdin=GOOD.encode("utf-16")).startswith("positive")
+
+
+def test_lines_are_answered_as_they_arrive_and_ctrl_c_is_quiet():
+    with start(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+        for text, label in ((GOOD, "positive"), (BAD, "negative")):
+            print(text, file=process.stdin, flush=True)
+            assert process.stdout.readline().startswith(label)
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(), process.stderr.read()) == (130, "")
+
+
+def test_a_closed_pipe_is_quiet(tmp_path):
+    (tmp_path / "in.csv").write_text("text\n" + f"{GOOD}\n" * 20_000)
+    with start("--input", tmp_path / "in.csv") as process:
+        assert process.stdout.readline() == "text,predicted_label,predicted_confidence\n"
+        process.stdout.close()
+        assert (process.wait(), len(process.stderr.readlines())) == (141, 1)
+
+
+def test_a_broken_backend_is_named_though_log_lines_are_not(tmp_path):
+    (tmp_path / "ai_edge_litert.py").write_text("raise ImportError('wrong NumPy')")
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    out, err = start(GOOD, env={**os.environ, "PYTHONPATH": path}).communicate()
+    assert out.startswith("positive")
+    assert "litert is installed but broken (wrong NumPy)" in err
+
+
+def test_evaluate(run, tmp_path):
+    data = tmp_path / "a.tsv"
+    data.write_text(f"{GOOD}\t1\n{BAD}\t0\n{BAD}\t1\n...\t0\n")
+    with pytest.raises(SystemExit, match="--labels"):
+        run("evaluate", "--data", data)
+    argv = ["evaluate", "--data", data, "--labels", "0=negative,1=positive"]
+    scores = json.loads(run(*argv, "--json"))
+    assert (scores["accuracy"], scores["confusion"], scores["abstained"]) == (0.5, [[1, 0], [1, 1]], 1)
+    assert run(*argv).splitlines() == [
+        "accuracy 50.00% on 4 texts; 1 got no label and count as wrong",
+        "",
+        "               precision  recall      F1  texts",
+        "negative          50.00%  50.00%  50.00%      2",
+        "positive         100.00%  50.00%  66.67%      2",
+        "macro average     75.00%  50.00%  58.33%      4",
+        "",
+        "true \\ predicted  negative  positive  no label",
+        "negative                 1         0         1",
+        "positive                 1         1         0",
+    ]
+
+
+def test_bench_reports_each_backend(run):
+    header, *rows = run("bench", "--seconds=0.02").splitlines()
+    assert header.split()[:3] == ["backend", "start-up", "ms"]
+    assert {row.split()[0] for row in rows} >= {"numpy", Classifier().backend}
+    assert [row.split()[3] for row in rows[:2]] == ["sentences", "reviews"]
+
+
+def test_bench_on_the_users_texts(run, tmp_path):
+    (tmp_path / "a.txt").write_text(f"{GOOD}\n{BAD}\n")
+    results = json.loads(
+        run("bench", "--seconds=0.02", "--backend=numpy", "--json", "--data", tmp_path / "a.txt")
+    )
+    assert list(results["numpy"]) == ["startup_ms", "peak_mb", "texts"]
+    assert list(results["numpy"]["texts"]["a.txt"]) == ["median_ms", "p99_ms", "calls", "texts_per_second"]
+
+
+@pytest.mark.parametrize(
+    ("argv", "message"),
+    [
+        (["predict", "--model", "nowhere.tflite", "a"], "no model file nowhere.tflite"),
+        (["predict", "--threads=0", "a"], "threads must be"),
+        (["predict", "a " * 100_001], "200,000 characters"),
+        (["predict", "--input", "nowhere.csv"], "no file or folder nowhere.csv"),
+        (["predict", "--input", "a.csv", "--output", "a.xlsx"], ".csv, .tsv or .jsonl"),
+        (["bench", "--backend=onnxruntime"], "cannot run"),
+        (["predict", "--output", "a.csv"], "^2$"),
+        (["export"], "^2$"),
+    ],
+)
+def test_a_mistake_ends_with_one_message(run, argv, message):
+    with pytest.raises(SystemExit, match=message):
+        run(*argv)
+
+
+def test_the_script_lists_its_commands(run):
+    assert "export tflite" in run("--help")
