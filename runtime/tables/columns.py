@@ -162,8 +162,10 @@ def _is_header(first: Cells, rest: Sequence[Cells], options: ReadOptions) -> boo
     if _recurs(first, rest) or any(key in _USUAL_LABELS or NUMBER.fullmatch(key) for key in map(_key, first)):
         return False
     columns = [_column(rest, place) for place in range(len(first))]
+    single_words = len(first) > 1 and all(cell.isascii() and cell.isidentifier() for cell in first)
     if not any(
-        label_key(cell) not in NO_LABEL and (_is_categorical(below) or _is_numeric(below))
+        label_key(cell) not in NO_LABEL
+        and (_is_categorical(below) or _is_numeric(below) or (single_words and _is_prose(below)))
         for cell, below in zip(first, columns, strict=True)
     ):
         return False
@@ -241,4 +243,5 @@ def _is_wordy(values: list[str]) -> bool:
 
 def _is_prose(values: list[str]) -> bool:
     """Mostly several words, or several characters of a script that is written without spaces."""
-    return fmean(" " in value or (len(value) > 4 and max(value[:20]) >= "\u0e00") for value in values) >= 0.5
+    phrases = sum(" " in value or (len(value) > 4 and max(value[:20]) >= "\u0e00") for value in values)
+    return 0 < phrases >= len(values) / 2

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from runtime.errors import SentimentError
 from runtime.tables import columns
 from runtime.tables.lines import MAX_ROW_CHARACTERS, row_too_long
-from runtime.tables.options import ReadOptions
+from runtime.tables.options import NUMBER, ReadOptions
 from runtime.tables.table import Layout, Row, Table, sample
 
 # Rarest in prose first, which settles ties.
@@ -74,10 +74,16 @@ def _find_dialect(
         if separator == _ONE_COLUMN:
             is_title = labelled or not "".join(head[1:2]).strip()
             found.append(((0 if is_title else named, 0), dialect._replace(width=1)))
-        elif width > 1:
+        elif width > 1 and not (spaced and _may_be_sentences(rows, named, options, labelled)):
             found.append(((named, even), dialect._replace(width=width)))
     (named, _), dialect = max(found, key=lambda candidate: candidate[0])
     return dialect, named > 0
+
+
+def _may_be_sentences(rows: list[list[str]], named: int, options: ReadOptions, labelled: bool) -> bool:
+    """Whether lines such as `Great, loved it` give no sign of having columns."""
+    numbered = sum(any(map(NUMBER.fullmatch, row)) for row in rows)
+    return not (labelled or named or options.text_column or numbered > len(rows) / 2)
 
 
 def _records(lines: Iterator[str], dialect: _Dialect) -> Iterator[Row]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain, count
+from operator import itemgetter
 from pathlib import Path
 from typing import TextIO
 
@@ -58,25 +59,19 @@ def _delimited(table: Table, separator: str) -> tuple[str, Format]:
     width, names = len(table.layout.columns), frozenset(table.layout.columns)
 
     def escaped(cells: Iterable[str]) -> list[str]:
-        # By column and without the csv module, which takes a quarter as long as the model does.
+        # A column at a time, since the csv module's loop over characters would slow the whole command.
         cells = [_as_text(cell) if cell[:1] in _RISKY_STARTS else cell for cell in cells]
-        return [
-            '"' + cell.replace('"', '""') + '"'
-            if "," in cell
-            or '"' in cell
-            or ";" in cell
-            or "\t" in cell
-            or "\n" in cell
-            or "\r" in cell
-            or separator in cell
-            else cell
-            for cell in cells
-        ]
+        # A spreadsheet may split at another separator than ours, so cells with any of them get quotes.
+        column = "".join(cells)
+        marks = [mark for mark in {*',;\t"\n\r', separator} if mark in column]
+        for i in {i for mark in marks for i, cell in enumerate(cells) if mark in cell}:
+            cells[i] = '"' + cells[i].replace('"', '""') + '"'
+        return cells
 
     def format_rows(rows: Sequence[Row], labels: Sequence[str | None], confidences: Sequence[str]) -> str:
         cells = [row[1] for row in rows]
         spelled = {label: escaped([label or ""])[0] for label in set(labels)}
-        columns = map(escaped, zip(*cells, strict=False))
+        columns = [escaped(map(itemgetter(place), cells)) for place in range(width)]
         lines = list(map(separator.join, zip(*columns, map(spelled.get, labels), confidences, strict=True)))
         if table.separator is None:
             for number, _, _, source in rows:

@@ -120,6 +120,8 @@ def test_a_gzip_bomb_is_refused(tmp_path, filler, message):
         ("a.txt", "So good\t1\nSo bad\t0\n", ["So good", "So bad"]),
         ("a.csv", 'text\n"Well, fine"\nNo, sir\n"two\nlines"\n', ["Well, fine", "No, sir", "two\nlines"]),
         ("a.csv", "So good\nBad, really\nFine\n", ["So good", "Bad, really", "Fine"]),
+        ("a.csv", "Great, loved it\nBad, hated it\n", ["Great, loved it", "Bad, hated it"]),
+        ("a.csv", "name,opinion\nAnna,So good\nBob,So bad\n", ["So good", "So bad"]),
         ("a.csv", "nr,Kommentar\n1,sehr gut\n2,zu teuer\n", ["sehr gut", "zu teuer"]),
         ("a.jsonl", '{"text": 7}\n{"text": null}\n{}\n{"text": "NA"}\n', ["7", "NA"]),
     ],
