@@ -90,9 +90,14 @@ class _Recurrences:
         backwards = layer.go_backwards != flipped
         inputs = [graph.constant([len(self._cells)]), run.x[::-1] if flipped else run.x]
         self._cells.append(_cell(layer, backwards))
-        node = Node(_PLACEHOLDER, [*inputs, graph.sum_steps(mask)] if mask else inputs)
+        # Given a length of 0, ONNX Runtime 1.21's RNN returns garbage as its last state.
+        lengths = mask and graph.sum_steps(mask)
+        node = Node(_PLACEHOLDER, [*inputs, graph.op("MAXIMUM", lengths, 1.0)] if lengths else inputs)
         shapes = [(*x.shape[:-1], layer.units) for x in run.x.examples]
         every, last = node.produce(*([np.zeros(s[skip:], np.float32) for s in shapes] for skip in (0, 1)))
+        if lengths:
+            present = graph.op("MINIMUM", lengths, 1.0)
+            every, last = every * present, last * present
         if not layer.return_sequences:
             return last
         every = every[::-1] if flipped else every
