@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from export import sources
+from export.foreign.options import ImportOptions
 from export.startup import start_tensorflow
 from runtime.atomic import replacing
 from runtime.command import quiet
@@ -43,37 +44,53 @@ def parser(format_: str, quantizations: Sequence[str]) -> argparse.ArgumentParse
         "model",
         nargs="?",
         type=Path,
-        help="default: artifacts/model.keras if it exists, else the pretrained model",
+        help="a checkpoint, or a .keras or .h5 file of your own "
+        "(default: artifacts/model.keras if it exists, else the pretrained model)",
     )
     add("--quantize", choices=quantizations, default="none", help="how weights are stored (default: none)")
     add("--out", type=Path, metavar="FILE", help="default: named after the model and the quantization")
     add("--check", type=Path, metavar="PATH", help="labelled texts to check on (default: training's sample)")
+    ImportOptions.add_arguments(result)
     ReadOptions.add_arguments(result)
     return result
 
 
-def run(arguments: argparse.Namespace, suffix: str, convert: Convert) -> None:
-    """The body of an export command."""
+def run(
+    arguments: argparse.Namespace,
+    suffix: str,
+    convert: Convert,
+    adapt: Callable[[Checkpoint], Checkpoint] = lambda checkpoint: checkpoint,
+) -> None:
+    """The body of an export command. `adapt` fits the checkpoint to a target before it is converted."""
     source = _source(arguments.model)
     out = arguments.out or _named_after(source, arguments.quantize, suffix)
     if out.suffix.lower() != Path(f"x{suffix}").suffix:
         raise SentimentError(f"--out {out} must end in {Path(f'x{suffix}').suffix}")
     if arguments.check and not arguments.check.exists():
         raise SentimentError(f"--check {arguments.check} does not exist")
+    reading, importing = ReadOptions.from_arguments(arguments), ImportOptions.from_arguments(arguments)
     print(f"Exporting {'the pretrained model' if source == sources.PRETRAINED else source}", flush=True)
 
     start_tensorflow()
     from export.checkpoint import Checkpoint
+    from export.foreign.adopt import adopt
+    from export.foreign.saved import is_foreign
 
-    checkpoint = Checkpoint.load(source)
+    if is_foreign(source):
+        checkpoint, summary = adopt(source, importing, reading)
+        print(summary, flush=True)
+    else:
+        checkpoint = Checkpoint.load(source)
+        if importing.given:
+            raise SentimentError(f"{source} holds its own tokenizer: leave out {', '.join(importing.given)}")
     sample, labels = None, checkpoint.manifest.labels
     if arguments.check:
-        sample = read_labelled([arguments.check], ReadOptions.from_arguments(arguments), known_labels=labels)
+        sample = read_labelled([arguments.check], reading, known_labels=labels)
         print(sample.summary)
     elif sources.sample_beside(source).exists():
         sample = read_labelled([sources.sample_beside(source)], known_labels=labels)
     with quiet():
-        result = export(checkpoint, convert, arguments.quantize, out, sample)
+        result = export(adapt(checkpoint), convert, arguments.quantize, out, sample)
 
     print(f"Wrote {out} ({result.size / 1000:,.0f} kB)")
     print(
@@ -90,6 +107,10 @@ def _source(model: Path | None) -> Path:
         return trained if trained.exists() else sources.PRETRAINED
     if str(model) == "pretrained":
         return sources.PRETRAINED
+    if (model / "saved_model.pb").exists():
+        raise SentimentError(
+            f"{model} is a SavedModel, which is a program: load it in Keras 2 and call model.save('model.keras')"
+        )
     if not model.is_file():
         raise SentimentError(f"there is no model file {model}: `python -m train` makes one")
     return model
