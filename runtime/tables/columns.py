@@ -12,6 +12,7 @@ from runtime.tables.table import Layout
 Cells = list[str]
 
 MAX_TITLE_ROWS = 20
+MAX_COLUMNS = 5_000
 _NAMES = {
     "text": {
         "text",
@@ -41,6 +42,7 @@ def named_header(rows: Sequence[Cells], options: ReadOptions) -> tuple[int, int]
     width = usual_width(rows)
     found = [(0, False, 0)]
     for place, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
+        row = row[:MAX_COLUMNS]
         texts = [cell for cell in row if _names(cell, "text", options.text_column)]
         labels = [cell for cell in row if _names(cell, "label", options.label_column)]
         named = bool(texts) + bool(labels)
@@ -61,6 +63,13 @@ def _names(cell: str, role: str, asked: str | None) -> bool:
     return 0 < len(words) <= 2 and _NAMES[role].issuperset(words)
 
 
+def check_width(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise SentimentError(
+            f"it has {count:,} columns and the limit is {MAX_COLUMNS:,}: keep those you need"
+        )
+
+
 def usual_width(rows: Sequence[Cells]) -> int:
     widths = Counter(map(len, rows))
     return max(widths, key=lambda width: (widths[width], width), default=0)
@@ -76,6 +85,7 @@ def find_layout(rows: Sequence[Cells], options: ReadOptions, *, labelled: bool) 
     if not named:
         start = _title_rows(rows)
     first, rest = rows[start], rows[start + 1 :]
+    check_width(len(first))
     if named or _is_header(first, rest, options):
         names = [cell.strip() for cell in first]
         width = usual_width(rest)

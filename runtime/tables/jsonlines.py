@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from runtime.errors import SentimentError
-from runtime.tables.columns import choose_columns
+from runtime.tables.columns import check_width, choose_columns
 from runtime.tables.options import ReadOptions
 from runtime.tables.table import JsonLine, Layout, Row, Table, sample
 
@@ -17,9 +17,10 @@ def read_json_lines(lines: Iterator[str], options: ReadOptions, *, labelled: boo
     rows = _objects(lines)
     first = sample(rows)
     objects = [source.fields for _, _, _, source in first if source]
-    if len(objects) <= len(first) / 2 and not any(objects):
+    if not any(objects):
         raise SentimentError(f"row {first[0][0]:,} {_NO_OBJECT}" if first else "it is empty: export it again")
     keys = list(dict.fromkeys(chain.from_iterable(objects)))
+    check_width(len(keys))
     cells = [[_as_text(fields.get(key)) for key in keys] for fields in objects]
     layout = choose_columns(keys, cells, options, labelled=labelled)
     return Table(layout, _with_cells(chain(first, rows), layout), "JSON Lines")

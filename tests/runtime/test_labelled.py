@@ -167,6 +167,7 @@ def test_other_encodings_need_their_name(read, encoding):
         ("a.jsonl", '{"text": "a", "label": 1}\n{"text": \n', "row 2 .* no JSON object"),
         ("a.jsonl", '{"text": "a", "label": [1, 2]}\n', "row 1 .* a list or an object"),
         ("a.json", "[" * 100_000, "row 1 is no JSON object"),
+        ("a.csv", "text," * 500_000, "500,001 columns"),
         ("a.xls", "", "save it as CSV"),
     ],
     ids=lambda value: value[:30],
