@@ -45,8 +45,9 @@ def check(
     if not (differences.max() <= largest and differences.mean() <= mean and clear_flips <= MAX_CLEAR_FLIPS):
         way_out = "report this as a fault" if quantize == "none" else "try --quantize none"
         raise SentimentError(
-            f"the exported model is not faithful, so no file was written: {equal.mean():.1%} of its labels equal "
-            f"Keras's, and scores differ by up to {differences.max():.2g} (mean {differences.mean():.2g}); {way_out}"
+            f"the exported model is not faithful, so no file was written: {equal.mean():.1%} of its labels "
+            f"equal Keras's, and scores differ by up to {differences.max():.2g} "
+            f"(mean {differences.mean():.2g}); {way_out}"
         )
     classifier.self_test()
 

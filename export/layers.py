@@ -16,7 +16,7 @@ def keras2_hard_sigmoid(x: Any) -> Any:
 
 @_register
 class Windowed(keras.layers.Layer):
-    """Runs `encoder` on all the windows of a text as one batch: [batch, length] to [batch, windows, features].
+    """Runs `encoder` on all windows as one batch: [batch, length] ids to [batch, windows, features].
 
     A window holds `stride` ids of its own, after the `context` ids before them. `length` is a multiple of
     `stride`. A window whose own ids begin with padding is masked.

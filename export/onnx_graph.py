@@ -37,7 +37,7 @@ def translate(model: Any, padding: Padding) -> onnx.ModelProto:
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         path = Path(folder, "edge-sentiment.tflite")
         path.write_bytes(flatbuffer.serialize(lower(model, padding, recurrences.placeholder)))
-        handlers = {f"TFL_{_PLACEHOLDER}": (recurrences.expand, [])}
+        handlers: dict[str, Any] = {f"TFL_{_PLACEHOLDER}": (recurrences.expand, [])}
         result, _ = tf2onnx.convert.from_tflite(str(path), opset=OPSET, custom_op_handlers=handlers)
     result.graph.ClearField("doc_string")
     for tensor in (*result.graph.input, *result.graph.output):

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from export.sources import ARTIFACTS
+from export.sources import ARTIFACTS, checkpoint_named
 from export.startup import start_tensorflow
 from runtime.command import Arguments, command
 from runtime.errors import SentimentError, require
@@ -20,7 +20,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--data", type=Path, action="append", metavar="PATH", help="a table or class folders (default: IMDB)")
     add("--validation", type=Path, metavar="PATH", help="default: a stratified part of --data")
     add("--test", type=Path, metavar="PATH", help="texts for the final figures")
-    add("--model", choices=models.NAMES, default="bilstm", help="default: bilstm")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--model", choices=models.NAMES, help="default: bilstm")
+    start.add_argument(
+        "--init", type=Path, metavar="MODEL", help="a checkpoint to fine-tune, or `pretrained`"
+    )
     add("--out", type=Path, default=ARTIFACTS, metavar="DIR", help="default: artifacts")
     add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same model (default: 0)")
     ReadOptions.add_arguments(parser)
@@ -39,6 +43,7 @@ def main(argv: Arguments) -> None:
     require("train", "tensorflow", "platformdirs")
     if not 0 <= arguments.seed < 2**32:
         raise SentimentError(f"--seed must be from 0 to {2**32 - 1}, not {arguments.seed}")
+    init_path = arguments.init and checkpoint_named(arguments.init)
     if not arguments.data:
         from train import imdb
 
@@ -53,11 +58,15 @@ def main(argv: Arguments) -> None:
     out.mkdir(parents=True, exist_ok=True)  # fail now rather than after training
 
     start_tensorflow()
+    from export.checkpoint import Checkpoint
+    from train import finetune
     from train.fit import Interrupted
     from train.run import save, train
 
+    init = init_path and Checkpoint.load(init_path)
+    recipe = finetune.recipe_for(init) if init else models.recipe_named(arguments.model or "bilstm")
     try:
-        run = train(models.recipe_named(arguments.model), data, validation, seed=arguments.seed)
+        run = train(recipe, data, validation, seed=arguments.seed, init=init)
     except Interrupted as stopped:
         stopped.checkpoint.save(out / "interrupted.keras")
         print(f"Stopped. The best weights so far are in {out / 'interrupted.keras'}", file=sys.stderr)

@@ -39,6 +39,7 @@ def fit(
     # Patience is a share of the run, however many epochs a small data set needs.
     patience = recipe.patience * epochs // recipe.epochs
     step = _step_function(model, recipe, steps * epochs)
+    chances = batches.hiding_chances(training, recipe)
     targets = np.diag(_class_weights(training, recipe))
 
     history: list[Epoch] = []
@@ -48,7 +49,7 @@ def fit(
             for epoch in range(epochs):
                 losses = []
                 for rows in batches.plan(training, recipe.batch, rng):
-                    ids = batches.padded(training, rows, recipe.word_dropout, rng)
+                    ids = batches.padded(training, rows, chances, rng)
                     losses.append(float(step(ids, targets[training.classes[rows]])))
                     progress.update()
                 history.append(result := _measure(checkpoint, validation, float(np.mean(losses))))

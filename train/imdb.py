@@ -47,7 +47,7 @@ def _download(archive: IO[bytes]) -> None:
     except (OSError, http.client.HTTPException) as error:
         raise SentimentError(f"cannot download {URL} ({error}): {way_out}") from error
     archive.seek(0)
-    if hashlib.file_digest(archive, "sha256").hexdigest() != SHA256:  # type: ignore[arg-type]
+    if hashlib.file_digest(archive, "sha256").hexdigest() != SHA256:  # type: ignore[call-overload]
         raise SentimentError(f"the download of {URL} has the wrong checksum: {way_out}")
     archive.seek(0)
 

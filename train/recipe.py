@@ -35,6 +35,7 @@ class Corpus:
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
+    name: str
     build: Callable[["Recipe", Corpus], Any]  # a Keras model from ids to probabilities, ending in a Dense
 
     padding: Padding
@@ -52,6 +53,7 @@ class Recipe:
     min_steps: int = 0  # a small data set gets more epochs, until it has had so many batches
     patience: int = 3
     word_dropout: float = 0.0  # the share of ids that are made unknown in training
+    rare_word_dropout: float = 0.0  # a word in this share of the texts is hidden half the time or more
     balance: bool = True  # weigh rare classes up
     validation_share: float = 0.1
     max_validation: int | None = 2_000

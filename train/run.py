@@ -16,7 +16,7 @@ from runtime.errors import SentimentError
 from runtime.manifest import Manifest
 from runtime.metrics import measure
 from runtime.tokenizer import Tokenizer
-from train import calibrate, vocabulary
+from train import calibrate, finetune, vocabulary
 from train.fit import Epoch, fit
 from train.outputs import write_examples, write_text
 from train.recipe import Corpus, Recipe
@@ -33,7 +33,15 @@ class Run:
     history: Sequence[Epoch]
 
 
-def train(recipe: Recipe, data: Split, validation: Split | None = None, *, seed: int = 0) -> Run:
+def train(
+    recipe: Recipe,
+    data: Split,
+    validation: Split | None = None,
+    *,
+    seed: int = 0,
+    init: Checkpoint | None = None,
+) -> Run:
+    """With `init`, the recipe is `finetune.recipe_for(init)`."""
     labels = sorted(set(data.labels))
     if len(labels) < 2:
         raise SentimentError(f"training needs two classes or more, and the data has only {labels}")
@@ -45,7 +53,10 @@ def train(recipe: Recipe, data: Split, validation: Split | None = None, *, seed:
 
     # A word of one text alone teaches nothing and may be private, unless there are only a few texts.
     min_count = 2 if len(data) >= MIN_TEXTS_TO_SPLIT else 1
-    words = vocabulary.commonest(vocabulary.count_words(data.texts, splitter), recipe.words, min_count)
+    counts = vocabulary.count_words(data.texts, splitter)
+    words = vocabulary.commonest(counts, recipe.words, min_count)
+    if init:
+        words = finetune.extended(init.manifest.vocabulary, counts, words, recipe.words)
     manifest = Manifest(labels=labels, rules=recipe.rules, vocabulary=words, padding=recipe.padding)
     tokenizer = manifest.tokenizer()
     manifest = replace(
@@ -83,5 +94,4 @@ def save(run: Run, out: Path, test: Split | None = None) -> dict[str, Any]:
 
 def _settings(recipe: Recipe) -> dict[str, Any]:
     values = {field.name: getattr(recipe, field.name) for field in fields(recipe)}
-    numbers = {name: value for name, value in values.items() if isinstance(value, int | float)}
-    return {"model": recipe.build.__module__.rpartition(".")[2].replace("_", "-"), **numbers}
+    return {name: value for name, value in values.items() if isinstance(value, str | int | float)}

@@ -15,7 +15,7 @@ from train.recipe import Corpus, Recipe, ids_input, output_layer
 
 CONTEXT = 2
 # A prior on the word vectors. Without it, Adam moves a rare name as far as it moves "awful".
-PRIOR = 2.0
+PRIOR = 1.0
 
 
 def build(recipe: Recipe, corpus: Corpus) -> Any:
@@ -39,13 +39,15 @@ def build(recipe: Recipe, corpus: Corpus) -> Any:
 
 
 RECIPE = Recipe(
+    name="bilstm",
     build=build,
     padding=Padding(multiple=8),
-    embedding=24,
+    embedding=16,
     units=16,
     dropout=0.25,
     learning_rate=0.01,
     epochs=5,
     min_steps=300,
-    word_dropout=0.1,
+    word_dropout=0.05,
+    rare_word_dropout=0.0015,
 )

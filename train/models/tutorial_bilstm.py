@@ -24,6 +24,7 @@ def build(recipe: Recipe, corpus: Corpus) -> Any:
 
 
 RECIPE = Recipe(
+    name="tutorial-bilstm",
     build=build,
     padding=Padding(length=200),
     words=10_000,

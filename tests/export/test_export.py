@@ -1,0 +1,143 @@
+"""Really trained models, from the checkpoint to the checked file."""
+
+import shutil
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import onnx as onnx_library
+import pytest
+import tflite as schema
+from ai_edge_litert.interpreter import Interpreter
+
+from export import onnx, pipeline, sources, tflite
+from export.checkpoint import Checkpoint
+from runtime import Classifier, SentimentError
+from runtime.classifier import PRETRAINED
+from runtime.ops import OPS
+
+FILES = [("tflite", "none"), ("tflite", "float16"), ("tflite", "int8"), ("onnx", "none"), ("onnx", "int8")]
+
+
+@pytest.fixture(scope="module", params=["default", "tutorial"])
+def checkpoint(request):
+    return request.getfixturevalue(f"{request.param}_checkpoint")
+
+
+@pytest.fixture(scope="module")
+def unseen(checkpoint, reviews):
+    """Texts, their classes, and Keras's scores."""
+    texts, labels = zip(*reviews[-600:], strict=True)
+    return texts, np.array(labels) == "positive", Checkpoint.load(checkpoint).scores(texts)
+
+
+def scores_of(predictions):
+    return np.array([list(prediction.scores.values()) for prediction in predictions])
+
+
+@pytest.mark.parametrize(("format_", "quantize"), FILES)
+def test_accuracy_on_real_reviews_survives(checkpoint, exported, unseen, format_, quantize):
+    texts, truth, expected = unseen
+    classifier = Classifier(exported(checkpoint, format_, quantize))
+    actual = scores_of(classifier.predict_batch(texts))
+    accuracy = np.mean(expected.argmax(1) == truth)
+    assert accuracy > 0.65
+    assert np.mean(actual.argmax(1) == truth) == pytest.approx(accuracy, abs=0.01)
+    assert np.mean(actual.argmax(1) == expected.argmax(1)) >= 0.985
+    if quantize == "none":
+        np.testing.assert_allclose(actual, expected, atol=1e-4)
+    integer_arithmetic = (format_, quantize) == ("onnx", "int8") and classifier.manifest.padding.length
+    alone = scores_of(map(classifier.predict, texts[:40]))
+    np.testing.assert_allclose(alone, actual[:40], atol=0.05 if integer_arithmetic else 1e-5)
+
+
+@pytest.mark.parametrize("quantize", ["none", "float16", "int8"])
+def test_numpy_equals_litert(checkpoint, exported, unseen, quantize):
+    path = exported(checkpoint, "tflite", quantize)
+    a, b = (Classifier(path, backend=name).predict_batch(unseen[0][:50]) for name in ("numpy", "litert"))
+    np.testing.assert_allclose(scores_of(a), scores_of(b), atol=1e-4)
+
+
+def test_quantizing_shrinks_the_file(checkpoint, exported):
+    none, half, int8, onnx_none, onnx_int8 = (exported(checkpoint, *file).stat().st_size for file in FILES)
+    assert int8 < half < none
+    assert int8 < 0.55 * none
+    assert onnx_int8 < 0.55 * onnx_none
+
+
+def test_a_bare_interpreter_keeps_no_state(checkpoint, exported):
+    path = exported(checkpoint)
+    model = schema.Model.GetRootAs(path.read_bytes())
+    codes = map(model.OperatorCodes, range(model.OperatorCodesLength()))
+    assert {schema.opcode2name(code.BuiltinCode()) for code in codes} <= {*OPS, "WHILE"}
+    assert model.Metadata(0).Name() == b"TFLITE_METADATA"
+    assert zipfile.ZipFile(path).read("labels.txt") == b"negative\npositive"
+
+    interpreter = Interpreter(str(path))
+    interpreter.allocate_tensors()
+    (ids,), (scores,) = interpreter.get_input_details(), interpreter.get_output_details()
+    answers = []
+    for id_ in (20, 300, 20):
+        interpreter.set_tensor(ids["index"], np.full(ids["shape"], id_, np.int32))
+        interpreter.invoke()
+        answers.append(interpreter.get_tensor(scores["index"]).tolist())
+    assert answers[0] == answers[2] != answers[1]
+
+
+def test_onnx_has_real_lstm_nodes(checkpoint, exported):
+    model = onnx_library.load(exported(checkpoint, "onnx", "none"))
+    onnx_library.checker.check_model(model, full_check=True)
+    onnx_library.checker.check_model(exported(checkpoint, "onnx", "int8"))
+    types = [node.op_type for node in model.graph.node]
+    assert (types.count("LSTM"), types.count("Loop")) == (2, 0)
+
+
+@pytest.mark.parametrize("damage", ["weights", "vocabulary"])
+def test_the_check_stops_a_damaged_model(default_checkpoint, tmp_path, damage):
+    def damaged(checkpoint, quantize):
+        if damage == "vocabulary":
+            shifted = ["", *checkpoint.manifest.vocabulary[:-1]]
+            return tflite.convert(
+                replace(checkpoint, manifest=replace(checkpoint.manifest, vocabulary=shifted)), quantize
+            )
+        other = Checkpoint.load(default_checkpoint).model
+        table = max(other.weights, key=lambda weights: weights.shape[0])
+        table.assign(table * (np.arange(table.shape[0]) % 2)[:, None].astype("float32"))
+        return tflite.convert(replace(checkpoint, model=other), quantize)
+
+    out = tmp_path / "model.tflite"
+    out.write_text("earlier")
+    with pytest.raises(SentimentError, match="not faithful"):
+        pipeline.export(Checkpoint.load(default_checkpoint), damaged, "int8", out)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_the_command_names_its_output_after_its_source(default_checkpoint, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    tflite.main(["--quantize", "int8"])
+    assert "Exporting the pretrained model" in capsys.readouterr().out
+    made = tmp_path / "artifacts/pretrained.int8.tflite"
+    assert made.stat().st_size <= 1_000_000
+    texts = sources.sample_beside(sources.PRETRAINED).read_text().splitlines()
+    assert Classifier(made).predict_batch(texts) == Classifier(PRETRAINED).predict_batch(texts)
+
+    for path in (default_checkpoint, sources.sample_beside(default_checkpoint)):
+        shutil.copy(path, "artifacts")
+    onnx.main([])
+    printed = capsys.readouterr().out
+    assert "Wrote artifacts/model.onnx" in printed
+    assert "300 texts: 100.00% of labels" in printed
+    assert "Accuracy: Keras" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.keras"], "there is no model file"),
+        (["--check", "missing.csv"], "does not exist"),
+        (["--out", "model.keras"], r"must end in \.tflite"),
+    ],
+)
+def test_bad_arguments(arguments, message):
+    with pytest.raises(SystemExit, match=message):
+        tflite.main(arguments)
