@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from export.checkpoint import Checkpoint
 from export.sources import sample_beside
+from runtime import drift_figures
 from runtime.errors import SentimentError
 from runtime.manifest import Manifest
 from runtime.metrics import measure
@@ -71,6 +72,9 @@ def train(
     if validation:
         temperature = calibrate.best_temperature(checkpoint.scores_of_rows(held_out.rows), held_out.classes)
         calibrate.apply_temperature(checkpoint.model, temperature)
+        scored = zip(validation.texts, checkpoint.scores_of_rows(held_out.rows).tolist(), strict=True)
+        details = {**manifest.details, "drift": drift_figures.figures(manifest, scored)}
+        checkpoint = replace(checkpoint, manifest=replace(manifest, details=details))
     return Run(checkpoint, data, validation, history)
 
 
