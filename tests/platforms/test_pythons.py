@@ -1,0 +1,42 @@
+"""The runtime on the oldest and the newest Python and NumPy that we allow, without TensorFlow."""
+
+import tomllib
+
+import pytest
+from packaging.requirements import Requirement
+
+pytestmark = pytest.mark.full
+
+DESCRIBE = """
+import sys, numpy, importlib.util
+print(*sys.version_info[:2], *numpy.__version__.split(".")[:2], importlib.util.find_spec("tensorflow"))
+"""
+
+
+@pytest.mark.parametrize(("name", "versions"), [("oldest", "3 11 1 24 "), ("newest", "3 13 2 ")])
+def test_the_runtimes_tests_pass(name, versions, environment, source):
+    there = environment(name)
+    described = there.python("-c", DESCRIBE).stdout
+    assert described.startswith(versions)
+    assert described.endswith(" None\n")
+    there.folder = source
+    there.python("-m", "pytest", "-q", "--tb=short", "tests/runtime")
+
+
+def test_the_lower_bounds_are_the_releases_that_are_tested(environment, source):
+    project = tomllib.loads((source / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    for name, requirements in (
+        ("oldest", project["dependencies"] + extras["onnx"]),
+        ("oldest-litert", extras["litert"]),
+    ):
+        installed = environment(name).python("-m", "pip", "freeze").stdout.lower().replace("_", "-")
+        for requirement in map(Requirement, requirements):
+            (bound,) = requirement.specifier
+            assert f"\n{requirement.name}=={bound.version}." in f"\n{installed}"
+
+
+def test_the_embedding_example(environment, example):
+    lines = "A wonderful film, I loved it.\nAn awful, boring film.\n?!\n"
+    result = environment("oldest").python("-c", example("raspberry-pi.md", "Embed it"), stdin=lines)
+    assert result.stdout == "positive\nnegative\nunsure\n"
