@@ -8,6 +8,7 @@ from runtime.command import Arguments, command
 COMMANDS = {  # to the module with its `main`, and what it does
     "predict": ("runtime.__main__", "classify texts, standard input or a file"),
     "evaluate": ("runtime.evaluate", "score a model on labelled texts"),
+    "drift": ("runtime.drift", "tell from new texts whether it is time to retrain"),
     "bench": ("runtime.bench", "measure speed and memory on this device"),
     "train": ("train.__main__", "train a model on labelled texts"),
     "export tflite": ("export.tflite", "export a model to TFLite"),
