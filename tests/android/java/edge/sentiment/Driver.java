@@ -1,0 +1,143 @@
+package edge.sentiment;
+
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintWriter;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.json.JSONArray;
+import org.json.JSONObject;
+import org.json.JSONTokener;
+
+/** Lets Python call the library: a command as arguments, JSON lines in, JSON lines out. */
+public final class Driver {
+  private static final BufferedReader IN = new BufferedReader(new InputStreamReader(System.in));
+  private static final PrintWriter OUT = new PrintWriter(System.out);
+
+  public static void main(String[] arguments) throws Exception {
+    try {
+      switch (arguments[0]) {
+        case "defined" ->
+            OUT.println(
+                Arrays.toString(IntStream.range(0, 0x110000).filter(Character::isDefined).toArray()));
+        case "tokenize" -> tokenize();
+        case "load" -> load(arguments);
+        case "classify" -> classify(arguments);
+        case "time" -> time(new File(arguments[1]));
+        default -> throw new AssertionError(arguments[0]);
+      }
+    } finally {
+      OUT.flush();
+    }
+  }
+
+  /** The first lines are a manifest and a vocabulary. Each text gives [ids, row, known, unknown]. */
+  private static void tokenize() throws Exception {
+    JSONObject manifest = new JSONObject(IN.readLine());
+    Tokenizer tokenizer = new Tokenizer(manifest.getJSONObject("rules"), new JSONArray(IN.readLine()));
+    Padding padding = new Padding(manifest.getJSONObject("padding"));
+    for (String text : texts()) {
+      try {
+        Tokenizer.Encoding encoding = tokenizer.encode(text);
+        String ids = Arrays.toString(encoding.ids);
+        String row = Arrays.toString(padding.row(encoding.ids));
+        OUT.println(List.of(ids, row, encoding.known, encoding.unknown));
+      } catch (IllegalArgumentException e) {
+        OUT.println(JSONObject.quote(e.getMessage()));
+      }
+    }
+  }
+
+  /** For each file, as a file, a stream and a buffer: its labels if it passes the self-test. */
+  private static void load(String[] arguments) throws Exception {
+    for (String name : Arrays.copyOfRange(arguments, 1, arguments.length)) {
+      File file = new File(name);
+      List<Callable<SentimentClassifier>> ways =
+          List.of(
+              () -> SentimentClassifier.load(file),
+              () -> SentimentClassifier.load(new FileInputStream(file)),
+              () -> {
+                byte[] content = Files.readAllBytes(file.toPath());
+                ByteBuffer buffer = ByteBuffer.allocate(3 + content.length);
+                return SentimentClassifier.load(buffer.position(3).put(content).position(3));
+              });
+      for (Callable<SentimentClassifier> way : ways) {
+        try (SentimentClassifier classifier = way.call()) {
+          classifier.selfTest();
+          OUT.println(new JSONArray(classifier.getLabels()));
+        } catch (IOException | IllegalStateException e) {
+          OUT.println(JSONObject.quote(e.toString()));
+        }
+      }
+    }
+  }
+
+  /** Arguments: the file, threads, minConfidence. The last line tells of a call after close(). */
+  private static void classify(String[] arguments) throws Exception {
+    SentimentClassifier classifier = SentimentClassifier.load(new File(arguments[1]));
+    List<Callable<Prediction>> calls = new ArrayList<>();
+    for (String text : texts()) {
+      calls.add(() -> classifier.classify(text, Double.parseDouble(arguments[3])));
+    }
+    ExecutorService pool = Executors.newFixedThreadPool(Integer.parseInt(arguments[2]));
+    List<Future<Prediction>> answers = pool.invokeAll(calls);
+    pool.shutdown();
+    for (Future<Prediction> answer : answers) {
+      Prediction prediction = answer.get();
+      OUT.println(
+          new JSONObject()
+              .put("label", prediction.getLabel() == null ? JSONObject.NULL : prediction.getLabel())
+              .put("confidence", prediction.getConfidence())
+              .put("scores", new JSONObject(prediction.getScores()))
+              .put("coverage", prediction.getCoverage()));
+    }
+    classifier.close();
+    classifier.close();
+    try {
+      classifier.classify("good");
+    } catch (IllegalStateException e) {
+      OUT.println(JSONObject.quote(e.getMessage()));
+    }
+  }
+
+  /** A line a pass: mean microseconds to tokenize, to run, and to run again with no resizing. */
+  private static void time(File model) throws Exception {
+    List<String> texts = texts();
+    try (SentimentClassifier classifier = SentimentClassifier.load(model)) {
+      for (int pass = 0; pass < 6; pass++) {
+        double[] means = new double[3];
+        for (String text : texts) {
+          long start = System.nanoTime();
+          int[] ids = classifier.tokenizer.encode(text).ids;
+          long tokenized = System.nanoTime();
+          classifier.scores(ids);
+          long ran = System.nanoTime();
+          classifier.scores(ids);
+          means[2] += (System.nanoTime() - ran) / 1e3 / texts.size();
+          means[1] += (ran - tokenized) / 1e3 / texts.size();
+          means[0] += (tokenized - start) / 1e3 / texts.size();
+        }
+        OUT.println(Arrays.toString(means));
+      }
+    }
+  }
+
+  private static List<String> texts() throws Exception {
+    List<String> texts = new ArrayList<>();
+    for (String line; (line = IN.readLine()) != null; ) {
+      texts.add((String) new JSONTokener(line).nextValue());
+    }
+    return texts;
+  }
+}

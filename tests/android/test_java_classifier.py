@@ -1,0 +1,88 @@
+"""The Java classifier on LiteRT's real kernels, held to the Python one."""
+
+import json
+import zipfile
+from dataclasses import asdict
+
+import pytest
+
+from runtime import Classifier, modelfile
+from runtime.classifier import PRETRAINED
+
+pytestmark = pytest.mark.full
+
+ODD_TEXTS = [
+    "",
+    " !?",
+    "这部电影很好看",
+    "good zzqx",
+    "good zzqx qqzx xxqz",
+    "\0\x85\udc00 👍",
+    "bad " * 20_000,
+]
+
+
+def assert_same(jvm, path, texts, threads=1, min_confidence=0.0):
+    classifier = Classifier(path, min_confidence=min_confidence)
+    *answers, closed = jvm("classify", path, threads, min_confidence, lines=texts)
+    for text, actual in zip(texts, answers, strict=True):
+        expected = asdict(classifier.predict(text))
+        assert actual["scores"] == pytest.approx(expected["scores"], abs=1e-4), text
+        assert actual | {"scores": 0} == pytest.approx(expected | {"scores": 0}, abs=1e-4), text
+    assert closed == "this classifier is closed: load the model again"
+    return answers
+
+
+@pytest.mark.parametrize("quantize", ["none", "float16", "int8"])
+@pytest.mark.parametrize("model", ["default", "tutorial", "three_class"])
+def test_answers_equal_pythons(jvm, exported, reviews, request, model, quantize):
+    path = exported(request.getfixturevalue(f"{model}_checkpoint"), "tflite", quantize)
+    words = reviews[0][0].split()
+    every_length = [" ".join(words[:size]) for size in range(35)]
+    assert_same(jvm, path, [*ODD_TEXTS, *every_length, *(text for text, _ in reviews[-100:])])
+    assert jvm("load", path) == [list(Classifier(path).labels)] * 3
+
+
+def test_abstains(jvm, exported, default_checkpoint, reviews):
+    texts = ["", "这部电影很好看", *(text for text, _ in reviews[-100:])]
+    answers = assert_same(jvm, exported(default_checkpoint), texts, min_confidence=0.8)
+    assert [(answer["label"], answer["confidence"]) for answer in answers[:2]] == [(None, 0), (None, 0)]
+    assert {answer["label"] for answer in answers[2:]} == {None, "negative", "positive"}
+
+
+def test_eight_threads_on_the_pretrained_model(jvm, reviews):
+    texts = [text for text, _ in reviews[:1000]]
+    assert (
+        assert_same(jvm, PRETRAINED, texts, threads=8) == jvm("classify", PRETRAINED, 1, 0, lines=texts)[:-1]
+    )
+
+
+def test_bad_files_are_refused(jvm, tmp_path):
+    content = PRETRAINED.read_bytes()
+    members = modelfile.zip_members(content, PRETRAINED)
+    with zipfile.ZipFile(PRETRAINED) as archive:
+        graph = content[: archive.infolist()[0].header_offset]
+
+    def edited(graph=graph, **changes):
+        manifest = json.dumps(json.loads(members["manifest.json"]) | changes)
+        return modelfile.with_members(graph, members | {"manifest.json": manifest})
+
+    probe = json.loads(members["manifest.json"])["probes"][0]
+    cases = [
+        (b"", "IOException: the model is cut short"),
+        (content[:-1000], "IOException: the model is cut short"),
+        (graph, "no .tflite file that edge-sentiment exported"),
+        (edited(graph=b"not a TFLite graph"), "no .tflite file that edge-sentiment exported"),
+        (content[:100_000] + bytes(1000) + content[101_000:], "IOException: the model is damaged"),
+        (edited(format=2), "IOException: the model has format version 2 and this library reads up to 1"),
+        (edited(rules={}), "IOException: the model has no valid manifest"),
+        (edited(graph=b"\xff\xff\xff\x7fTFL3"), "IOException: LiteRT cannot load the model"),
+        (edited(probes=[probe | {"ids": [1]}]), "IllegalStateException: self-test failed"),
+        (edited(probes=[probe | {"scores": [0.5, 0.5]}]), "IllegalStateException: self-test failed"),
+    ]
+    paths = [tmp_path / f"{number}.tflite" for number in range(len(cases))]
+    for path, (bad, _) in zip(paths, cases, strict=True):
+        path.write_bytes(bad)
+    expected = [message for _, message in cases for _way in range(3)]
+    for message, actual in zip(expected, jvm("load", *paths), strict=True):
+        assert message in actual

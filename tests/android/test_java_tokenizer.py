@@ -1,0 +1,174 @@
+"""The Java tokenizer, held to the Python one."""
+
+import csv
+import gzip
+import json
+import random
+import unicodedata
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from export.android import EXAMPLE
+from runtime.manifest import MEMBERS, Manifest
+from runtime.padding import Padding
+from runtime.rules import Rules
+from train.text_rules import standard_rules
+from train.vocabulary import commonest, count_words
+
+pytestmark = pytest.mark.full
+
+DATA = EXAMPLE.parents[1] / "shared/data"
+# With so many buckets and no vocabulary, equal ids mean equal words.
+EVERY_WORD = replace(standard_rules(), hash_buckets=2**30)
+PUNCTUATION = sorted(map(ord, '\t\n!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~'))
+VOCABULARY = ["", "", "", "good Good fine", "bad", "the", "!", "οδος", "οδοσ", "don't dont", "好", "é", "a"]
+OTHER_RULES = {
+    "none": (Rules(), Padding(multiple=8)),
+    "Keras Tokenizer": (
+        Rules(lower="unicode", characters=[(c, c, "separate") for c in PUNCTUATION], unknown_id=None),
+        Padding(length=6, pad="pre", cut="pre"),
+    ),
+    "TextVectorization": (
+        Rules(lower="ascii", characters=[(c, c, "delete") for c in PUNCTUATION]),
+        Padding(length=6, pad="post", cut="pre", id=2),
+    ),
+    "start id": (replace(standard_rules(), start_id=1, unknown_id=2), Padding(length=6, pad="pre")),
+    "bag of words": (
+        replace(standard_rules(), stop_words=["the", "?", "é"], hash_buckets=7, distinct=True, start_id=3),
+        Padding(multiple=3, pad="pre"),
+    ),
+    "distinct unknown": (replace(standard_rules(), distinct=True), Padding(length=2)),
+    "raw hashing": (Rules(lower="unicode", hash_buckets=2**30), Padding()),
+    "characters": (
+        Rules(lower="ascii", characters=[(33, 0x10FFFF, "isolate")], hash_buckets=2**30),
+        Padding(),
+    ),
+    "replacing before ASCII lowering": (
+        Rules(lower="ascii", replacements=[("GOOD", "BAD"), ("aa", "a"), ("$", "\\")], link_markers=["www."]),
+        Padding(),
+    ),
+}
+PIECES = [
+    *["good", "Good", "GOOD", "fine", "bad", "the", "The", "don't", "DON’T", "do n't", "ΟΔΟΣ", "I", "aaa"],
+    *[
+        "<br />",
+        "<p>",
+        ":)",
+        ":-(",
+        "https://a.b/c",
+        "www.",
+        "WWW.",
+        "a@b",
+        "e\u0301",
+        "ＧＯＯＤ",
+        "👍🏽",
+        "ﷺ",
+    ],
+    *[
+        "&amp;",
+        "&Eacute;",
+        "&nope;",
+        "&#36;",
+        "&#92;",
+        "&#x1F600;",
+        "&#XD800;",
+        "&#9999999;",
+        "&#0;",
+        "&",
+        ";",
+    ],
+    *"      !?.,:'´\t\n\r\0\x1c\x85\xa0\xad\u200b\u200d\u0301\u0307\u0345\ufe0f\ufffdΣΣσςİıßẞǅÉ好กᵃ𐐀\udc00",
+]
+
+
+def manifest_of(rules, vocabulary=(), padding=Padding()):  # noqa: B008
+    return Manifest(labels=["a", "b"], rules=rules, vocabulary=vocabulary, padding=padding)
+
+
+def tokenized(jvm, manifest, texts, language="en"):
+    members = manifest.members()
+    return jvm(
+        "tokenize", lines=[*(json.loads(members[name]) for name in MEMBERS), *texts], language=language
+    )
+
+
+def assert_same(jvm, manifest, texts, language="en"):
+    tokenizer = manifest.tokenizer()
+    for text, actual in zip(texts, tokenized(jvm, manifest, texts, language), strict=True):
+        packed, known, unknown = tokenizer.encode(text)
+        ids, row = np.frombuffer(packed, "<i4"), manifest.padding.stack([packed])[0]
+        assert actual == [ids.tolist(), row.tolist(), known, unknown], ascii(text)
+
+
+@pytest.fixture(scope="module")
+def shared_characters(jvm):
+    """The characters that both this Python and this Java know: Unicode 13, or more with a newer JDK."""
+    (codes,) = jvm("defined")
+    return [c for c in map(chr, codes) if unicodedata.category(c) not in ("Cn", "Cs", "Co")]
+
+
+def test_real_texts(jvm, reviews):
+    texts = [text for text, _ in reviews[:3000]]
+    vocabulary = commonest(count_words(texts, manifest_of(standard_rules()).tokenizer()), 20_000, 2)
+    assert_same(jvm, manifest_of(standard_rules(), vocabulary, Padding(multiple=8)), texts)
+    for path in sorted(DATA.glob("*/*.csv.gz")):
+        with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
+            texts = [row["text"] for row in csv.DictReader(file)]
+        assert_same(jvm, manifest_of(EVERY_WORD, vocabulary, Padding(length=1)), texts)
+
+
+@pytest.mark.parametrize("language", ["en", "tr"])
+def test_every_code_point(jvm, shared_characters, language):
+    assert len(shared_characters) >= 143_859
+    known = set(shared_characters)
+    unassigned = [
+        c for c in map(chr, range(0x110000)) if c not in known and unicodedata.category(c)[0] == "C"
+    ]
+    pieces = [f"{c} A{c}b" for c in shared_characters] + unassigned
+    # One link marker would remove only its own piece, as each stands between spaces.
+    texts = [" ".join(pieces[start : start + 500]) for start in range(0, len(pieces), 500)]
+    assert_same(jvm, manifest_of(EVERY_WORD, padding=Padding(length=1)), texts, language)
+
+
+def test_final_sigma_beside_every_character(jvm, shared_characters):
+    reclassified = "\u1734\u10fc\uab69\ua7f2\ua7f3\ua7f4\U0001171e\u0295"  # after Unicode 13
+    pieces = [f"{c}Σ A{c}Σ AΣ{c}" for c in shared_characters if c not in reclassified]
+    texts = [" ".join(pieces[start : start + 500]) for start in range(0, len(pieces), 500)]
+    assert_same(jvm, manifest_of(OTHER_RULES["raw hashing"][0], padding=Padding(length=1)), texts)
+
+
+@pytest.mark.parametrize("name", ["standard", *OTHER_RULES])
+def test_random_unicode(jvm, shared_characters, name):
+    rules, padding = OTHER_RULES.get(name, (EVERY_WORD, Padding(multiple=8)))
+    rng = random.Random(name)
+    pieces = PIECES * 5 + rng.sample(shared_characters[:12_000], 100) + rng.sample(shared_characters, 30)
+    texts = [
+        "",
+        "\ud800 good\ud800",
+        *("".join(rng.choices(pieces, k=rng.randrange(30))) for _ in range(3000)),
+    ]
+    assert_same(jvm, manifest_of(rules, VOCABULARY, padding), texts, "tr")
+
+
+def test_words_are_found_where_unicode_is_older(jvm):
+    """These letters came with Unicode 14 and 15, which JDK 17 does not know."""
+    vocabulary = ["", "", "\U00010597\U00010598", "a\u2c5fb", "\U0001e4d0\U0001e4d1", "\U00031350", "🩷"]
+    (answer,) = tokenized(jvm, manifest_of(standard_rules(), vocabulary), [" ".join(vocabulary)])
+    assert answer[0] == [2, 3, 4, 5, 6]
+
+
+def test_words_are_found_where_unicode_is_newer(jvm):
+    """A Python older than Unicode 11 and 12.1 would have left these Georgian capitals and ㋿ as they are."""
+    manifest = manifest_of(Rules(normalize=True, lower="unicode"), ["", "", "ᲙᲐᲠᲒᲘ", "㋿", "Ა", "ა"])
+    (answer,) = tokenized(jvm, manifest, ["ᲙᲐᲠᲒᲘ ㋿ ა"])
+    assert answer[0] == [2, 3, 5]
+
+
+def test_size_limit(jvm):
+    texts = ["👍" * 200_000, "Σİ" * 100_000, "a" * 200_001, "ﷺ" * 100_000]
+    emoji, sigmas, too_long, too_many = tokenized(jvm, manifest_of(standard_rules()), texts)
+    assert (len(emoji[0]), sigmas[0]) == (200_000, [1])
+    assert too_long == "a text has 200,001 characters and the limit is 200,000: split it up"
+    assert too_many == "a text has 300,001 words and the limit is 200,000: split it up"
