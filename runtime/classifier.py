@@ -1,6 +1,7 @@
 """Text in, label out."""
 
 import os
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,7 +64,7 @@ class Classifier:
         packed, known, unknown = self.tokenizer.encode(text)
         padding = self.manifest.padding
         ids = padding.stack((packed,), batching.single_width(padding, len(packed) // ID_BYTES))
-        return self._prediction(self._graph.run(ids).tolist()[0], known, unknown)
+        return self._prediction(self._graph.prepare(ids)().tolist()[0], known, unknown)
 
     def predict_batch(self, texts: Iterable[str]) -> list[Prediction]:
         """The same answers as `predict`, in order, in less time."""
@@ -71,10 +72,14 @@ class Classifier:
             raise TypeError("predict_batch takes many texts: use predict for one")
         texts = list(texts)
         predictions: list[Any] = [None] * len(texts)
+        # Resizing lets go of the GIL. Without turns, a thread would wait there while another one tokenizes.
+        turn = threading.Lock()
 
         def predict_group(places: list[int]) -> None:
-            rows, known, unknown = zip(*[self.tokenizer.encode(texts[i]) for i in places], strict=True)
-            answers = map(self._prediction, self._scores(rows).tolist(), known, unknown)
+            with turn:
+                rows, known, unknown = zip(*[self.tokenizer.encode(texts[i]) for i in places], strict=True)
+                run = self._graph.prepare(self.manifest.padding.stack(rows))
+            answers = map(self._prediction, run().tolist(), known, unknown)
             for i, answer in zip(places, answers, strict=True):
                 predictions[i] = answer
 
@@ -108,7 +113,7 @@ class Classifier:
                 )
 
     def _scores(self, rows: Sequence[bytes]) -> np.ndarray:
-        return self._graph.run(self.manifest.padding.stack(rows))
+        return self._graph.prepare(self.manifest.padding.stack(rows))()
 
     def _prediction(self, scores: list[float], known: int, unknown: int) -> Prediction:
         confidence = max(scores)

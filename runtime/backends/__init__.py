@@ -1,5 +1,6 @@
 """The interpreters that can run an exported file, and the choice among them."""
 
+from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,8 +18,8 @@ class Backend(Protocol):
 
     members: dict[str, str]
 
-    def run(self, ids: NDArray[np.int32]) -> NDArray[np.float32]:
-        """[batch, length] ids to [batch, classes] scores."""
+    def prepare(self, ids: NDArray[np.int32]) -> Callable[[], NDArray[np.float32]]:
+        """Set up for [batch, length] ids. Call the result once, for the [batch, classes] scores."""
 
 
 class _Entry(NamedTuple):

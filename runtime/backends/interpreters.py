@@ -1,6 +1,8 @@
 """A pool of TFLite interpreters, for LiteRT and for its forerunner tflite-runtime."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,19 +21,22 @@ class _Slot:
 
     def __init__(self, interpreter: Any) -> None:
         self.interpreter = interpreter
-        self.input = interpreter.get_input_details()[0]["index"]
-        self.output = interpreter.get_output_details()[0]["index"]
-        self.shape: tuple[int, ...] = ()
+        self._input = interpreter.get_input_details()[0]["index"]
+        self._output = interpreter.get_output_details()[0]["index"]
+        self._shape: tuple[int, ...] = ()
 
-    def run(self, ids: NDArray[np.int32]) -> NDArray[np.float32]:
-        interpreter = self.interpreter
-        if ids.shape != self.shape:
-            interpreter.resize_tensor_input(self.input, ids.shape)
-            interpreter.allocate_tensors()
-            self.shape = ids.shape
-        interpreter.set_tensor(self.input, ids)
-        interpreter.invoke()
-        return interpreter.get_tensor(self.output)
+    def set(self, ids: NDArray[np.int32]) -> None:
+        if ids.shape != self._shape:
+            self.interpreter.resize_tensor_input(self._input, ids.shape)
+            self.interpreter.allocate_tensors()
+            self._shape = ids.shape
+        self.interpreter.set_tensor(self._input, ids)
+
+    def run(self, idle: list["_Slot"]) -> NDArray[np.float32]:
+        self.interpreter.invoke()
+        scores = self.interpreter.get_tensor(self._output)
+        idle.append(self)
+        return scores
 
 
 class Interpreters:
@@ -39,23 +44,19 @@ class Interpreters:
 
     def __init__(self, interpreter_class: type, content: bytes, path: Path) -> None:
         self.members = modelfile.zip_members(content, path)
-        self._class, self._content = interpreter_class, content
+        self._new = partial(interpreter_class, model_content=content, num_threads=1)
         self._idle: defaultdict[int, list[_Slot]] = defaultdict(list)
         try:
-            self._new().interpreter.allocate_tensors()
+            self._new().allocate_tensors()
         except (ValueError, RuntimeError) as error:
             raise SentimentError(f"the interpreter cannot load {path} ({error}): export it again") from error
 
-    def run(self, ids: NDArray[np.int32]) -> NDArray[np.float32]:
+    def prepare(self, ids: NDArray[np.int32]) -> Callable[[], NDArray[np.float32]]:
         batch, width = ids.shape
         idle = self._idle[width if batch == 1 and width <= MAX_KEPT_WIDTH else 0]
         try:
             slot = idle.pop()
         except IndexError:
-            slot = self._new()
-        scores = slot.run(ids)
-        idle.append(slot)
-        return scores
-
-    def _new(self) -> _Slot:
-        return _Slot(self._class(model_content=self._content, num_threads=1))
+            slot = _Slot(self._new())
+        slot.set(ids)
+        return partial(slot.run, idle)

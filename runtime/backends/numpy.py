@@ -101,8 +101,8 @@ class Graph:
         except KeyError as error:
             raise SentimentError(f"{path} uses the op or type {error}: upgrade edge-sentiment") from error
 
-    def run(self, ids: NDArray[np.int32]) -> NDArray[np.float32]:
-        return self._main(ids)[0]
+    def prepare(self, ids: NDArray[np.int32]) -> Callable[[], NDArray[np.float32]]:
+        return lambda: self._main(ids)[0]
 
 
 load = Graph

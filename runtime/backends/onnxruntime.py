@@ -1,5 +1,6 @@
 """ONNX Runtime, for ONNX files."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +23,8 @@ class Session:
             raise SentimentError(f"ONNX Runtime cannot load {path} ({error}): export it again") from error
         self.members: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
-    def run(self, ids: NDArray[np.int32]) -> NDArray[np.float32]:
-        return self._session.run(["scores"], {"ids": ids})[0]
+    def prepare(self, ids: NDArray[np.int32]) -> Callable[[], NDArray[np.float32]]:
+        return lambda: self._session.run(["scores"], {"ids": ids})[0]
 
 
 load = Session

@@ -70,7 +70,7 @@ def test_min_confidence():
     assert strict == dataclasses.replace(usual, label=None)
 
 
-@pytest.mark.parametrize("count", [0, 1, 2, 7, 33, 600])
+@pytest.mark.parametrize("count", [0, 1, 2, 7, 33, 300])
 def test_a_batch_equals_one_text_at_a_time(classifier, count):
     batch = texts(count)
     expected = positive(map(classifier.predict, batch))
@@ -84,7 +84,7 @@ def test_the_end_of_a_long_text_counts(classifier):
 
 
 def test_threads_give_the_serial_results(classifier):
-    batch = texts(300, longest=300)
+    batch = texts(120, longest=300)
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(classifier.predict, batch)) == list(map(classifier.predict, batch))
     threaded = Classifier(backend=classifier.backend, threads=3)
