@@ -35,10 +35,14 @@ def name_of(activation: Any) -> str:
     return getattr(activation, "__name__", type(activation).__name__)
 
 
-def activate(activation: Any, x: Tensor) -> Tensor:
-    name = name_of(activation)
+def named(name: str) -> str:
+    """`name`, if that activation can be exported."""
     if name not in _ACTIVATIONS:
         raise SentimentError(
             f"the activation {name} cannot be exported: use one of {', '.join(_ACTIVATIONS)}"
         )
-    return _ACTIVATIONS[name](x)
+    return name
+
+
+def activate(activation: Any, x: Tensor) -> Tensor:
+    return _ACTIVATIONS[named(name_of(activation))](x)

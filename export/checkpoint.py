@@ -12,15 +12,16 @@ import numpy as np
 import tensorflow as tf
 
 from export import layers  # noqa: F401  (registers them with Keras)
-from export.safety import load_keras
+from export.safety import load_keras, loading
 from runtime import batching, modelfile
 from runtime.atomic import replacing
+from runtime.errors import SentimentError
 from runtime.manifest import Manifest
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A Keras model from padded ids to probabilities (one column for two classes will do), and its manifest."""
+    """A Keras model from padded ids to probabilities (one column will do for two), and its manifest."""
 
     model: Any
     manifest: Manifest
@@ -35,7 +36,8 @@ class Checkpoint:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        manifest = Manifest.from_members(modelfile.zip_members(path.read_bytes(), path), path)
+        with loading(path):
+            manifest = Manifest.from_members(modelfile.zip_members(_whole(path), path), path)
         return cls(load_keras(path), manifest)
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:
@@ -59,6 +61,25 @@ class Checkpoint:
             return every_class(self.model(ids, training=False))
 
         return forward
+
+
+def _whole(path: Path) -> bytes:
+    """A checkpoint's bytes, or the reason why this file is none."""
+    content = path.read_bytes()
+    sealed = modelfile.SEAL in content[-len(modelfile.BLANK_SEAL) :]
+    if modelfile.is_tflite(content) or (sealed and not content.startswith(b"PK")):
+        raise SentimentError(f"{path} is an exported file: give the .keras checkpoint that it came from")
+    if content.startswith(b"\x80"):
+        raise SentimentError(
+            f"{path} is a pickle, and loading one runs code: save the model with model.save('model.keras')"
+        )
+    if not sealed:
+        raise SentimentError(
+            f"{path} is cut short, or is no checkpoint: copy it again, or make one with `python -m train`"
+        )
+    if modelfile.seal(content) != content:
+        raise SentimentError(f"{path} is damaged (its checksum is wrong): copy or make it again")
+    return content
 
 
 def every_class(scores: Any) -> Any:

@@ -147,6 +147,8 @@ class _Lowering:
     LeakyReLU = ReLU
 
     def BatchNormalization(self, layer: Any, value: _Value) -> _Value:
+        if layer.axis not in (-1, layer.input_spec.ndim - 1):
+            raise unsupported("BatchNormalization on another axis than the last")
         scale = np.asarray(layer.gamma if layer.scale else 1) / np.sqrt(
             layer.moving_variance.numpy() + layer.epsilon
         )
@@ -259,7 +261,8 @@ class _Lowering:
 
 
 SUPPORTED_LAYERS = frozenset(name for name in vars(_Lowering) if name[0].isupper())
+PASSIVE_LAYERS = frozenset(name for name in SUPPORTED_LAYERS if vars(_Lowering)[name] is _Lowering._unchanged)
 
 
 def unsupported(layer: str) -> SentimentError:
-    return SentimentError(f"the layer {layer} cannot be exported: docs/export.md lists those that can")
+    return SentimentError(f"the layer {layer} cannot be exported: docs/your-model.md lists those that can")

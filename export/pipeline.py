@@ -94,8 +94,8 @@ def run(
 
     print(f"Wrote {out} ({result.size / 1000:,.0f} kB)")
     print(
-        f"Agreement with Keras on {result.texts:,} {'' if sample else 'made-up '}texts: {result.agreement:.2%} "
-        f"of labels, scores within {result.largest_difference:.1g}"
+        f"Agreement with Keras on {result.texts:,} {'' if sample else 'made-up '}texts: "
+        f"{result.agreement:.2%} of labels, scores within {result.largest_difference:.1g}"
     )
     if sample:
         print(f"Accuracy: Keras {result.keras_accuracy:.2%}, this file {result.file_accuracy:.2%}")
@@ -109,7 +109,7 @@ def _source(model: Path | None) -> Path:
         return sources.PRETRAINED
     if (model / "saved_model.pb").exists():
         raise SentimentError(
-            f"{model} is a SavedModel, which is a program: load it in Keras 2 and call model.save('model.keras')"
+            f"{model} is a SavedModel, which is a program: load it in Keras 2 and save it as model.keras"
         )
     if not model.is_file():
         raise SentimentError(f"there is no model file {model}: `python -m train` makes one")

@@ -26,6 +26,12 @@ def both(layer, **settings):
     return layers.Bidirectional(layer, **settings)
 
 
+def passing(layer):
+    """As before Keras 3.16, where a recurrent layer passed its mask on."""
+    layer.supports_masking = True
+    return layer
+
+
 def branches():
     ids = keras.Input((None,), dtype="int32")
     x = embedding(False)(ids)
@@ -46,6 +52,10 @@ CASES = {
     "bilstm": (LONG, lambda: [embedding(False), both(layers.LSTM(3))]),
     "masked bilstm": (LONG, lambda: [embedding(), both(layers.LSTM(3), merge_mode="sum")]),
     "stacked": (LONG_PRE, lambda: [embedding(), both(layers.GRU(3, return_sequences=True)), layers.LSTM(3)]),
+    "stacked, mask passed on": (
+        LONG_PRE,
+        lambda: [embedding(), passing(both(layers.GRU(3, return_sequences=True))), both(layers.LSTM(3))],
+    ),
     "carried outputs": (
         LONG,
         lambda: [embedding(), layers.SimpleRNN(3, return_sequences=True), layers.Flatten()],
@@ -61,6 +71,16 @@ CASES = {
             layers.GRU(3, reset_after=False, recurrent_activation=keras2_hard_sigmoid, return_sequences=True),
             both(layers.LSTM(3, "relu", use_bias=False, return_sequences=True)),
             layers.TimeDistributed(layers.Dense(3)),
+            layers.GlobalAveragePooling1D(),
+        ],
+    ),
+    "keras 2 cells, mask passed on": (
+        SHORT,
+        lambda: [
+            embedding(),
+            passing(layers.GRU(3, reset_after=False, return_sequences=True, go_backwards=True)),
+            passing(layers.LSTM(3, recurrent_activation=keras2_hard_sigmoid, return_sequences=True)),
+            passing(layers.TimeDistributed(layers.Dense(3))),
             layers.GlobalAveragePooling1D(),
         ],
     ),
@@ -123,6 +143,7 @@ def test_scores_equal_keras(case, tmp_path):
     [
         (SHORT, lambda: layers.SeparableConv1D(2, 2), "SeparableConv1D cannot be exported"),
         (SHORT, lambda: layers.Dense(2, "mish"), "activation mish"),
+        (SHORT, lambda: layers.BatchNormalization(axis=1), "another axis"),
         (Padding(), lambda: layers.LSTM(2), "--max-length"),
         (SHORT, lambda: layers.Dense(2), "one row of scores"),
     ],

@@ -1,0 +1,1 @@
+"""Keras models that were trained elsewhere, as checkpoints. docs/your-model.md is the manual."""

@@ -1,0 +1,134 @@
+"""From someone's own Keras file, and what they say about it, to a checkpoint."""
+
+from pathlib import Path
+from typing import Any
+
+from export import safety
+from export.checkpoint import Checkpoint
+from export.foreign import network, saved, vocabulary
+from export.foreign.options import MAX_LENGTH, ImportOptions
+from export.foreign.saved import Layer
+from export.foreign.vocabulary import Vocabulary
+from runtime.errors import SentimentError
+from runtime.labelled import ReadOptions
+from runtime.manifest import Manifest
+from runtime.padding import Padding
+
+_QUESTIONS = {
+    "vocab": "--vocab FILE: a Tokenizer's to_json(), a word index or a word list. Ids from Keras's one_hot "
+    "cannot be recovered, as its hash changes with each process: such a model must be trained again",
+    "padding": "--padding pre|post: as given to pad_sequences, whose default is pre",
+    "truncating": "--truncating pre|post: as given to pad_sequences, whose default is pre",
+    "max_length": "--max-length N: the number of ids that texts are padded and cut to",
+    "labels": "--labels NAME,NAME: the classes in the order of the outputs; for one sigmoid, 0 and then 1",
+}
+
+
+def adopt(path: Path, options: ImportOptions, reading: ReadOptions) -> tuple[Checkpoint, str]:
+    """The checkpoint, and for users a summary of how the files were understood."""
+    with safety.loading(path):
+        source = saved.read(path)
+        network.refuse_unsupported(source)
+        layers = list(source.model.leaves())
+        rows = [layer.settings["input_dim"] for layer in layers if layer.kind == "Embedding"]
+        vectorizers = [layer for layer in layers if layer.kind == "TextVectorization"]
+        if not rows or len(vectorizers) > 1:
+            raise SentimentError("the model must have an Embedding, and at most one TextVectorization")
+        vectorizer = vectorizers[0] if vectorizers else None
+
+        answers = _answers(path, _stated(layers, vectorizer), options, reading)
+        padding = Padding(length=answers["max_length"], pad=answers["padding"], cut=answers["truncating"])
+        model, added = network.rebuild(source, answers["max_length"])
+        labels = _labels(reading, model.output_shape[-1])
+        words = _vocabulary(vectorizer, options, min(rows), reading.codec)
+
+    release = ".".join(map(str, source.release))
+    manifest = Manifest(
+        labels=labels,
+        rules=words.rules,
+        vocabulary=words.entries(),
+        padding=padding,
+        details={"saved_by": f"Keras {release}"},
+    )
+    first = min(words.index, key=words.index.__getitem__)
+    unknown = words.rules.unknown_id
+    lines = [
+        f"Saved by Keras {release}. Outputs: {', '.join(labels)}"
+        + (f", after adding a {added}" if added else ""),
+        f"Tokenizing as {words.origin}: {len(words.index):,} words for {min(rows):,} embedding rows, "
+        f"from {first!r} at id {words.index[first]}; unknown words "
+        + ("are left out" if unknown is None else f"get id {unknown}"),
+        f"Texts become {padding.length:,} ids: padding {padding.pad}, truncating {padding.cut}",
+    ]
+    if count := words.private_words():
+        lines.append(
+            f"Warning: {count:,} of its words look like e-mail addresses, URLs or long numbers. "
+            "Anyone who gets the exported file can read them"
+        )
+    return Checkpoint(model, manifest), "\n".join(lines)
+
+
+def _stated(layers: list[Layer], vectorizer: Layer | None) -> dict[str, Any]:
+    """What the model's file settles, under the names of the options."""
+    if vectorizer:
+        vocabulary.vectorization_rules(vectorizer.settings)  # refuses before anything is asked
+        length = vectorizer.settings["output_sequence_length"]
+        return {
+            "padding": "post",
+            "truncating": "post",
+            "max_length": length,
+            "vocab": _has_words(vectorizer),
+        }
+    for layer in layers:
+        shape = network.plain(layer.settings.get("batch_input_shape") or layer.settings.get("batch_shape"))
+        if length := (shape[1] if shape else None) or layer.settings.get("input_length"):
+            return {"max_length": length}
+    return {}
+
+
+def _has_words(vectorizer: Layer) -> bool:
+    """The setting may be the path of a file instead, which is never opened."""
+    return bool(vectorizer.words or isinstance(vectorizer.settings.get("vocabulary"), list | dict))
+
+
+def _answers(
+    path: Path, stated: dict[str, Any], options: ImportOptions, reading: ReadOptions
+) -> dict[str, Any]:
+    """Ask for all that is missing at once, since each try costs TensorFlow's start."""
+    given = vars(options) | {"labels": reading.label_names}
+    for name, value in stated.items():
+        if value and given[name] and given[name] != value:
+            own = "vocabulary" if name == "vocab" else f"{name} ({value})"
+            raise SentimentError(f"{path} holds its own {own}: leave out --{name.replace('_', '-')}")
+    answers = {name: stated.get(name) or given[name] for name in _QUESTIONS}
+    if missing := [question for name, question in _QUESTIONS.items() if not answers[name]]:
+        raise SentimentError("\n  ".join([f"{path} does not say all that a device needs, so give", *missing]))
+    if answers["max_length"] > MAX_LENGTH:
+        raise SentimentError(
+            f"the model takes {answers['max_length']:,} ids, and the limit is {MAX_LENGTH:,}"
+        )
+    return answers
+
+
+def _labels(reading: ReadOptions, outputs: int) -> list[str]:
+    labels, classes = reading.label_names, max(outputs, 2)
+    if len(labels) != classes:
+        raise SentimentError(
+            f"the model has {classes} classes and --labels names {len(labels)}: name each one"
+        )
+    numbers = list(map(str, range(classes)))
+    if set(reading.labels) == set(numbers) != set(labels):  # as in 1=positive,0=negative
+        return [reading.labels[number] for number in numbers]
+    return labels
+
+
+def _vocabulary(vectorizer: Layer | None, options: ImportOptions, rows: int, codec: str) -> Vocabulary:
+    if vectorizer is None:
+        return vocabulary.read(options, rows, codec)
+    if options.tokenizer or options.num_words:
+        raise SentimentError("the model has a TextVectorization: leave out --tokenizer and --num-words")
+    if options.vocab:
+        return vocabulary.read(options, rows, codec, vectorizer.settings)
+    if vectorizer.words:
+        return vocabulary.of_layer(vectorizer.settings, vocabulary.lines_of(vectorizer.words, codec), rows)
+    return vocabulary.of_layer(vectorizer.settings, network.plain(vectorizer.settings["vocabulary"]), rows)

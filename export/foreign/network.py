@@ -1,0 +1,217 @@
+"""A saved model, built again from ids to scores in the installed Keras.
+
+Keras's loader never sees the file. It fails on much of Keras 2, changes the meaning of some of the rest, and
+runs what a file names. Here a file only chooses among known layers and gives them plain settings.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import keras
+
+from export import safety
+from export.activations import named
+from export.foreign.saved import MODELS, Layer, Saved
+from export.layers import keras2_hard_sigmoid
+from export.lowering import PASSIVE_LAYERS, SUPPORTED_LAYERS, unsupported
+from runtime.errors import SentimentError
+
+_SETTINGS = (
+    *("input_dim", "output_dim", "mask_zero", "units", "use_bias", "merge_mode", "reset_after"),
+    *("return_sequences", "return_state", "go_backwards", "stateful", "zero_output_for_mask"),
+    *("filters", "kernel_size", "pool_size", "strides", "padding", "dilation_rate", "groups", "data_format"),
+    *("keepdims", "axis", "epsilon", "center", "scale", "negative_slope", "max_value", "threshold"),
+)
+_SKIPPED = (*PASSIVE_LAYERS, "TextVectorization")
+
+
+def refuse_unsupported(saved: Saved) -> None:
+    """Name a layer that cannot be exported before asking anything else of the user."""
+    if saved.model.kind not in MODELS:
+        raise SentimentError(
+            f"the model is of the class {saved.model.kind}, whose code is not in the file: "
+            "only Sequential and Functional models can be exported"
+        )
+    for layer in saved.model.leaves():
+        if layer.kind not in _SKIPPED and not layer.operation:
+            _class_of(layer.kind)
+
+
+def rebuild(saved: Saved, length: int) -> tuple[Any, str | None]:
+    """The model, ending in probabilities, and the activation that it took to get there, if any."""
+    ids = keras.Input((length,), dtype="int32")
+    scores = _Builder(saved).call(saved.model, ids)
+    added = _missing_activation(scores, saved.loss)
+    return keras.Model(ids, keras.layers.Activation(added)(scores) if added else scores), added
+
+
+def _missing_activation(scores: Any, loss: Any) -> str | None:
+    last = scores._keras_history.operation
+    activation = keras.activations.softmax if isinstance(last, keras.layers.Softmax) else None
+    ending = getattr(getattr(last, "activation", activation), "__name__", type(last).__name__)
+    if len(scores.shape) != 2:
+        raise SentimentError(
+            "the model gives a score for each token: it must end in one row of scores a text"
+        )
+    if ending == "softmax" and scores.shape[1] == 1:
+        raise SentimentError(
+            "the model ends in a softmax over one unit, which is always 1: it needs a sigmoid"
+        )
+    if ending in ("sigmoid", "softmax"):
+        return None
+    if ending != "linear":
+        raise SentimentError(f"the model ends in {ending}: it must end in a sigmoid, a softmax or logits")
+    if isinstance(loss, list):
+        (loss,) = loss
+    settings = loss.get("config") if isinstance(loss, dict) else None
+    if loss and not (isinstance(settings, dict) and settings.get("from_logits")):
+        name = settings.get("name") if isinstance(settings, dict) else settings or loss
+        raise SentimentError(
+            f"the model ends in no activation, and its loss ({name}) lacks from_logits=True, so its "
+            "outputs may be no logits: if they are, add a sigmoid or softmax Activation and save it again"
+        )
+    return "sigmoid" if scores.shape[1] == 1 or (loss and "Binary" in loss["class_name"]) else "softmax"
+
+
+def _class_of(kind: str) -> Any:
+    if kind not in SUPPORTED_LAYERS or not hasattr(keras.layers, kind):
+        raise unsupported(kind)
+    return getattr(keras.layers, kind)
+
+
+def _references(value: Any) -> list[tuple[str, int]]:
+    """The tensors in a nest of them, each as a layer's name and which of that layer's calls made it."""
+    if isinstance(value, dict):
+        return _references(value.get("keras_history") or list(value.values()))
+    if not isinstance(value, list):
+        return []
+    if len(value) > 2 and isinstance(value[0], str) and isinstance(value[1], int):
+        return [(value[0], value[1])]
+    return [reference for item in value for reference in _references(item)]
+
+
+def _arguments(call: Any) -> tuple[list[tuple[str, int]], Mapping[str, Any]]:
+    """A call's input tensors and its keyword arguments."""
+    if isinstance(call, dict):
+        return _references(call["args"]), call["kwargs"]
+    return _references(call), call[0][3] if isinstance(call[0], list) and len(call[0]) > 3 else {}
+
+
+class _Builder:
+    """Lays nested models out flat, and leaves out the layers that do nothing after training."""
+
+    def __init__(self, saved: Saved) -> None:
+        self._release = saved.release
+        # Since Keras 3.16, recurrent layers and their wrappers drop the mask that they are given.
+        self._passes_masks = saved.release < (3, 16)
+        self._stored = sum(array.size for layer in saved.model.leaves() for array in layer.weights)
+        self._built: dict[Layer, Any] = {}
+
+    def call(self, layer: Layer, x: Any) -> Any:
+        if layer.kind == "Sequential":
+            for inner in layer.layers:
+                x = self.call(inner, x)
+            return x
+        if layer.kind in MODELS:
+            return self._functional(layer, x)
+        if layer.kind in _SKIPPED:
+            return x
+        if layer.operation:
+            raise unsupported(f"keras.ops.{layer.kind}")
+        if isinstance(x, list):
+            self._refuse_odd_merge(layer.kind, x)
+        elif x.dtype == "int32" and layer.kind != "Embedding":
+            raise SentimentError(f"the model must begin with an Embedding, not with {layer.kind}")
+        if layer in self._built:
+            return self._built[layer](x)
+        features = 1 if isinstance(x, list) or layer.kind == "Embedding" else x.shape[-1]
+        built = self._built[layer] = self._layer(layer.kind, layer.settings, features)
+        result = built(x)
+        built.set_weights(layer.weights)
+        return result
+
+    def _functional(self, model: Layer, x: Any) -> Any:
+        layers = {layer.settings["name"]: layer for layer in model.layers}
+        first, last = (_references(model.settings[key]) for key in ("input_layers", "output_layers"))
+        if len(first) != 1 or len(last) != 1:
+            raise SentimentError("only a model with one input and one output can be exported")
+        tensors = {first[0]: x}
+
+        def tensor(name: str, number: int) -> Any:
+            if (name, number) not in tensors:
+                layer = layers[name]
+                # Releases count a nested model's calls from 0 or from 1.
+                if layer.kind in MODELS and len(layer.calls) > 1:
+                    raise unsupported(f"{layer.kind}, nested and called more than once,")
+                references, keywords = _arguments(layer.calls[0 if layer.kind in MODELS else number])
+                inputs = [tensor(*reference) for reference in references]
+                unmasked = not any(map(_masked, inputs))
+                for key, value in keywords.items():
+                    if value is True or (_references(value) and (key != "mask" or unmasked)):
+                        raise unsupported(f"{layer.kind}, called with {key},")
+                tensors[name, number] = self.call(layer, inputs if len(inputs) > 1 else inputs[0])
+            return tensors[name, number]
+
+        return tensor(*last[0])
+
+    def _layer(self, kind: str, saved: Mapping[str, Any], features: int) -> Any:
+        layer_class = _class_of(kind)
+        if kind == "TimeDistributed":  # these layers treat each step alike anyway
+            inner = saved["layer"]["class_name"]
+            if inner not in ("Dense", "Activation", *PASSIVE_LAYERS):
+                raise unsupported(f"TimeDistributed({inner})")
+            passive = inner in PASSIVE_LAYERS
+            layer = (
+                keras.layers.Identity() if passive else self._layer(inner, saved["layer"]["config"], features)
+            )
+            layer.supports_masking = self._passes_masks
+            return layer
+        if saved.get("time_major"):
+            raise unsupported(f"{kind} with time_major")
+        if kind in ("LSTM", "GRU", "SimpleRNN") and (saved.get("stateful") or saved.get("return_state")):
+            raise unsupported(f"{kind} with stateful or return_state")
+        settings = {key: plain(saved[key]) for key in _SETTINGS if key in saved}
+        safety.refuse_oversized(kind, settings, features, self._stored)
+        for key in ("activation", "recurrent_activation"):
+            if key in saved:
+                settings[key] = self._activation(saved[key])
+        for key in ("layer", "backward_layer"):
+            if saved.get(key):
+                settings[key] = self._layer(saved[key]["class_name"], saved[key]["config"], features)
+        if kind == "GRU":
+            settings.setdefault("reset_after", False)
+        if kind == "LeakyReLU" and "alpha" in saved:
+            settings["negative_slope"] = plain(saved["alpha"])
+        if isinstance(settings.get("axis"), list):
+            (settings["axis"],) = settings["axis"]
+        layer = layer_class(**settings)
+        if isinstance(layer, keras.layers.RNN | keras.layers.Bidirectional):
+            layer.supports_masking = self._passes_masks
+        return layer
+
+    def _activation(self, saved: Any) -> Any:
+        if isinstance(saved, dict):  # a function such as tf.nn.relu, or a layer
+            theirs = str(saved.get("module")).startswith(("tensorflow.", "keras", "builtins"))
+            function = saved["class_name"] == "function"
+            saved = saved["config"] if function and theirs else f"{saved.get('module')}.{saved['class_name']}"
+        if saved == "hard_sigmoid" and self._release < (3,):
+            return keras2_hard_sigmoid
+        return named({"swish": "silu", "softmax_v2": "softmax"}.get(saved, saved))
+
+    def _refuse_odd_merge(self, kind: str, inputs: list[Any]) -> None:
+        """Releases of Keras disagree on these, and none says so in its files."""
+        masked = list(map(_masked, inputs))
+        if any(masked) and (kind == "Multiply" or not all(masked)):
+            raise unsupported(f"{kind} of masked{'' if all(masked) else ' and unmasked'} sequences")
+
+
+def _masked(tensor: Any) -> bool:
+    return getattr(tensor, "_keras_mask", None) is not None
+
+
+def plain(value: Any) -> Any:
+    """A number, a word or a list of them, out of the wrappers for tuples and NumPy's numbers."""
+    if isinstance(value, dict):
+        inner = value.get("config") or value
+        return plain(inner if isinstance(inner, list) else inner.get("items") or inner["value"])
+    return list(map(plain, value)) if isinstance(value, list) else value

@@ -1,0 +1,153 @@
+"""The contents of a `.keras` or `.h5` file, as plain data, whichever release of Keras wrote it."""
+
+import io
+import json
+import re
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from export import safety
+from runtime import modelfile
+from runtime.errors import SentimentError
+from runtime.manifest import MANIFEST
+
+MODELS = ("Sequential", "Functional", "Model")
+# Where a layer's arrays lie in a .keras file, in the order of `get_weights`.
+_PLACES = ("", "/cell", "/layer", "/forward_layer/cell", "/backward_layer/cell")
+
+
+@dataclass(eq=False)
+class Layer:
+    """A layer or a nested model."""
+
+    kind: str
+    settings: dict[str, Any]
+    calls: list[Any]  # inside a Functional model: the arguments of each call
+    layers: list["Layer"]
+    operation: bool  # Keras 3 lists these among the layers, above all those that compute masks
+    weights: list[np.ndarray] = field(default_factory=list)
+    words: bytes | None = None  # a TextVectorization's file
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> "Layer":
+        kind, settings = config["class_name"], config["config"]
+        if isinstance(settings, list):  # a Sequential model before Keras 2.2.3
+            settings = {"layers": settings}
+        layers = list(map(cls.of, settings["layers"])) if kind in MODELS else []
+        operation = kind not in MODELS and "trainable" not in settings
+        return cls(kind, settings, config.get("inbound_nodes") or [], layers, operation)
+
+    def leaves(self) -> Iterator["Layer"]:
+        if self.kind not in MODELS:
+            yield self
+        for layer in self.layers:
+            yield from layer.leaves()
+
+
+@dataclass(frozen=True)
+class Saved:
+    release: tuple[int, ...]  # of Keras: (major, minor)
+    model: Layer
+    loss: Any  # as it was serialized; None if the model was not compiled
+
+
+def is_foreign(path: Path) -> bool:
+    """Whether Keras saved this file by itself. Contents decide: until 2.12, `.keras` files were HDF5."""
+    if h5py.is_hdf5(path):
+        return True
+    if not zipfile.is_zipfile(path):
+        return False
+    with safety.loading(path), zipfile.ZipFile(path) as archive:
+        ours = MANIFEST in archive.namelist() or archive.comment.startswith(modelfile.SEAL)
+        return safety.CONFIG in archive.namelist() and not ours
+
+
+def read(path: Path) -> Saved:
+    return _read_hdf5(path) if h5py.is_hdf5(path) else _read_zip(path)
+
+
+def _release(version: str) -> tuple[int, ...]:
+    release = tuple(map(int, version.split(".")[:2]))
+    if release[0] not in (2, 3):
+        raise SentimentError(f"Keras {version} saved this model, and only Keras 2 and 3 are understood")
+    return release
+
+
+def _read_zip(path: Path) -> Saved:
+    def tidy(name: str) -> str:
+        """Some releases write Windows's separators, and Keras 2.13 has another word for `layers`."""
+        return name.replace("\\", "/").replace("_layer_checkpoint_dependencies", "layers")
+
+    def fill(layer: Layer, place: str) -> None:
+        layer.words = members.get(f"assets/{place}/vocabulary.txt")
+        for inner in _PLACES:
+            found = arrays[f"{place}{inner}/vars"]
+            layer.weights += [found[str(i)][()] for i in range(len(found))]
+        seen: Counter[str] = Counter()
+        for child in (child for child in layer.layers if not child.operation):
+            name = re.sub("(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", child.kind).lower()
+            fill(child, f"{place}/layers/{name}{f'_{seen[name]}' if seen[name] else ''}".lstrip("/"))
+            seen[name] += 1
+
+    members = {tidy(name): content for name, content in safety.unzipped(path).items()}
+    config = json.loads(members[safety.CONFIG])
+    model = Layer.of(config)
+    arrays: dict[str, dict[str, h5py.Dataset]] = defaultdict(dict)
+    with h5py.File(io.BytesIO(members[safety.WEIGHTS])) as file:
+        for name, array in safety.datasets(file, path).items():
+            folder, _, number = tidy(name).rpartition("/")
+            arrays[folder][number] = array
+        fill(model, "")
+    release = _release(json.loads(members["metadata.json"])["keras_version"])
+    return Saved(release, model, (config.get("compile_config") or {}).get("loss"))
+
+
+def _read_hdf5(path: Path) -> Saved:
+    def text(value: str | bytes) -> str:
+        return value.decode() if isinstance(value, bytes) else value
+
+    with h5py.File(path) as file:
+        arrays = safety.datasets(file, path)
+        if "model_config" not in file.attrs:
+            raise SentimentError(
+                f"{path} holds no model, at most its weights: build the model in Keras, call load_weights, "
+                "and then model.save('model.keras')"
+            )
+        model = Layer.of(json.loads(file.attrs["model_config"]))
+        for layer in model.layers:
+            group = f"model_weights/{layer.settings['name']}"
+            names = file[group].attrs["weight_names"] if group in file else ()
+            _share_out([arrays[f"{group}/{text(name)}"][()] for name in names], layer)
+        loss = json.loads(file.attrs.get("training_config", "{}")).get("loss")
+        return Saved(_release(text(file.attrs["keras_version"])), model, loss)
+
+
+def _share_out(weights: list[np.ndarray], owner: Layer) -> None:
+    """HDF5 has one list for a whole nested model: every trainable array, and then the others."""
+    if owner.kind not in MODELS:
+        owner.weights = weights
+        return
+    slots = [
+        (not trained, layer) for layer in owner.leaves() for trained in _trained(layer.kind, layer.settings)
+    ]
+    for (_, layer), array in zip(sorted(slots, key=lambda slot: slot[0]), weights, strict=False):
+        layer.weights.append(array)
+
+
+def _trained(kind: str, settings: Mapping[str, Any]) -> list[bool]:
+    """For each of a layer's arrays, whether it was trainable."""
+    trainable, bias = settings.get("trainable", True), settings.get("use_bias", True)
+    if kind in ("Bidirectional", "TimeDistributed"):
+        inner = _trained(settings["layer"]["class_name"], settings["layer"]["config"])
+        return [trainable and each for each in inner] * (2 if kind == "Bidirectional" else 1)
+    if kind == "BatchNormalization":
+        return [trainable] * (settings["scale"] + settings["center"]) + [False, False]
+    counts = {"Embedding": 1, "Dense": 1 + bias, "Conv1D": 1 + bias}
+    return [trainable] * (2 + bias if kind in ("LSTM", "GRU", "SimpleRNN") else counts.get(kind, 0))
