@@ -11,6 +11,8 @@ COMMANDS = {  # to the module with its `main`, and what it does
     "drift": ("runtime.drift", "tell from new texts whether it is time to retrain"),
     "bench": ("runtime.bench", "measure speed and memory on this device"),
     "train": ("train.__main__", "train a model on labelled texts"),
+    "tune": ("train.tune", "search for a model's best settings"),
+    "compare": ("train.compare", "compare kinds of model on labelled texts"),
     "export tflite": ("export.tflite", "export a model to TFLite"),
     "export onnx": ("export.onnx", "export a model to ONNX"),
     "export android": ("export.android", "put a model into the Android example"),

@@ -37,7 +37,7 @@ def hiding_chances(corpus: Corpus, recipe: Recipe) -> np.ndarray:
             np.unique(owners * corpus.id_count + ids) % corpus.id_count, minlength=corpus.id_count
         )
     texts = np.maximum(texts, 1)
-    doubt = recipe.rare_word_dropout * len(corpus.rows) * np.clip(uses / texts, 1, 3) ** 5
+    doubt = recipe.rare_word_dropout * uses.sum() * np.clip(uses / texts, 1, 3) ** 5
     chances = 1 - (1 - recipe.word_dropout) * texts / (texts + doubt)
     chances[corpus.manifest.padding.id] = 0
     return chances

@@ -21,12 +21,17 @@ def recipe_for(earlier: Checkpoint) -> Recipe:
     """The earlier model's own recipe, set to start from its layers and weights."""
     settings = earlier.manifest.details["recipe"]
     recipe = models.recipe_named(settings["name"])
+    if not recipe.epochs or settings.get("ensemble", 1) > 1:
+        kind = "an ensemble" if recipe.epochs else f"{recipe.name}, which is computed from counts"
+        raise SentimentError(f"--init cannot fine-tune {kind}: train anew on the old and the new --data")
     return replace(
         recipe,
         build=lambda _, corpus: _resized(earlier, corpus),
         rules=earlier.manifest.rules,
         padding=earlier.manifest.padding,
         words=settings["words"],
+        max_share=1.0,  # pruning would renumber the earlier words
+        polarity_cutoff=0.0,
         learning_rate=recipe.learning_rate * _LEARNING_RATE_SHARE,
     )
 

@@ -1,5 +1,6 @@
 """The training loop."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -30,9 +31,12 @@ class Interrupted(KeyboardInterrupt):
 
 
 def fit(
-    checkpoint: Checkpoint, recipe: Recipe, training: Corpus, validation: Corpus, seed: int
+    checkpoint: Checkpoint, recipe: Recipe, training: Corpus, validation: Corpus, seed: int, deadline: float
 ) -> list[Epoch]:
-    """Fit the checkpoint's model, and leave it with the weights of its best epoch."""
+    """Fit the checkpoint's model, and leave it with the weights of its best epoch.
+
+    Raises `TimeoutError` when `time.monotonic()` passes the deadline.
+    """
     model, rng = checkpoint.model, np.random.default_rng(seed)
     steps = len(batches.plan(training, recipe.batch, rng))
     epochs = max(recipe.epochs, -(-recipe.min_steps // steps))
@@ -52,6 +56,8 @@ def fit(
                     ids = batches.padded(training, rows, chances, rng)
                     losses.append(float(step(ids, targets[training.classes[rows]])))
                     progress.update()
+                    if time.monotonic() > deadline:
+                        raise TimeoutError
                 history.append(result := _measure(checkpoint, validation, float(np.mean(losses))))
                 if result.validation_loss is None:
                     continue

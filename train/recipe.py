@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -41,20 +42,31 @@ class Recipe:
     padding: Padding
     rules: Rules = field(default_factory=standard_rules)
     words: int = 20_000  # the most ids in the vocabulary
+    stem: str = ""  # a Snowball language, whose spellings of one stem share an id
+    min_count: int = 0  # a word in fewer texts gets no id; 0 suits it to the data
+    max_share: float = 1.0  # a word in more of the texts is dropped, unless it clearly leans to one class
+    polarity_cutoff: float = 0.0  # a word whose log ratio between classes is nearer 0 is dropped
 
-    embedding: int
-    units: int
-    dropout: float
+    # A model that has no such part leaves these at 0.
+    embedding: int = 0
+    units: int = 0
+    dropout: float = 0.0
 
-    learning_rate: float
+    embeddings: Path | None = None  # word vectors to start from: a file, or `word2vec`
+    freeze_embeddings: bool = False
+    augment: int = 0  # altered copies of each training text
+    ensemble: int = 1
+
+    learning_rate: float = 0.0
     cosine_decay: bool = True
     batch: int = 64
-    epochs: int  # the most that a large data set gets
+    epochs: int = 0  # the most that a large data set gets; 0 if `build` computes the weights itself
     min_steps: int = 0  # a small data set gets more epochs, until it has had so many batches
     patience: int = 3
     word_dropout: float = 0.0  # the share of ids that are made unknown in training
-    rare_word_dropout: float = 0.0  # a word in this share of the texts is hidden half the time or more
+    rare_word_dropout: float = 0.0  # a word that is this share of all the words is hidden half the time
     balance: bool = True  # weigh rare classes up
+    calibrate: bool = True
     validation_share: float = 0.1
     max_validation: int | None = 2_000
 

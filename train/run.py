@@ -1,6 +1,7 @@
 """One training run, from labelled texts to a calibrated checkpoint and its figures."""
 
 import json
+import math
 import random
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
@@ -17,10 +18,12 @@ from runtime.errors import SentimentError
 from runtime.manifest import Manifest
 from runtime.metrics import measure
 from runtime.tokenizer import Tokenizer
-from train import calibrate, finetune, vocabulary
+from train import calibrate, embeddings, finetune, vocabulary
+from train.augment import augmented
 from train.fit import Epoch, fit
 from train.outputs import write_examples, write_text
-from train.recipe import Corpus, Recipe
+from train.pruning import pruned
+from train.recipe import Corpus, Recipe, ids_input
 from train.split import MIN_TEXTS_TO_SPLIT, Split, hold_out
 
 SAMPLE_TEXTS = 1_000
@@ -31,7 +34,7 @@ class Run:
     checkpoint: Checkpoint
     training: Split
     validation: Split  # empty if there were too few texts to hold any out
-    history: Sequence[Epoch]
+    history: Sequence[Epoch]  # an ensemble's first member's; empty for a model that is not fitted
 
 
 def train(
@@ -41,41 +44,75 @@ def train(
     *,
     seed: int = 0,
     init: Checkpoint | None = None,
+    deadline: float = math.inf,
 ) -> Run:
-    """With `init`, the recipe is `finetune.recipe_for(init)`."""
-    labels = sorted(set(data.labels))
-    if len(labels) < 2:
+    """With `init`, the recipe is `finetune.recipe_for(init)`. `fit` explains the deadline."""
+    if len(labels := sorted(set(data.labels))) < 2:
         raise SentimentError(f"training needs two classes or more, and the data has only {labels}")
     keras.utils.set_random_seed(seed)
     tf.config.experimental.enable_op_determinism()
-    splitter = Tokenizer(recipe.rules)
     if validation is None:
+        splitter = Tokenizer(recipe.rules)
         data, validation = hold_out(data, splitter, recipe.validation_share, recipe.max_validation, seed)
 
-    # A word of one text alone teaches nothing and may be private, unless there are only a few texts.
-    min_count = 2 if len(data) >= MIN_TEXTS_TO_SPLIT else 1
-    counts = vocabulary.count_words(data.texts, splitter)
-    words = vocabulary.commonest(counts, recipe.words, min_count)
-    if init:
-        words = finetune.extended(init.manifest.vocabulary, counts, words, recipe.words)
+    words = _vocabulary(recipe, data, init)
     manifest = Manifest(labels=labels, rules=recipe.rules, vocabulary=words, padding=recipe.padding)
+    manifest, vectors = pruned(manifest, recipe, data), None
+    if recipe.embeddings:
+        manifest, vectors = embeddings.with_vectors(manifest, recipe, data.texts, seed)
+        recipe = replace(recipe, embedding=vectors.shape[1])
     tokenizer = manifest.tokenizer()
     manifest = replace(
         manifest,
         min_coverage=calibrate.min_coverage(validation.texts, tokenizer),
-        details={"recipe": _settings(recipe), "seed": seed, "texts": len(data)},
+        details={"recipe": _settings(recipe), "seed": seed, "texts": len(data), **manifest.details},
     )
-
     corpus, held_out = (Corpus.encode(split, manifest, tokenizer) for split in (data, validation))
-    checkpoint = Checkpoint(recipe.build(recipe, corpus), manifest)
-    history = fit(checkpoint, recipe, corpus, held_out, seed)
+
+    def member(seed: int) -> tuple[Any, list[Epoch]]:
+        checkpoint, history = Checkpoint(recipe.build(recipe, corpus), manifest), []
+        if vectors is not None:
+            embeddings.start_from(checkpoint.model, vectors, recipe.freeze_embeddings)
+        if recipe.epochs:
+            training = augmented(corpus, data.texts, tokenizer, recipe.augment, seed)
+            history = fit(checkpoint, recipe, training, held_out, seed, deadline)
+        if validation and recipe.calibrate:
+            scores = checkpoint.scores_of_rows(held_out.rows)
+            calibrate.apply_temperature(
+                checkpoint.model, calibrate.best_temperature(scores, held_out.classes)
+            )
+        return checkpoint.model, history
+
+    members, histories = zip(*map(member, range(seed, seed + recipe.ensemble)), strict=True)
+    checkpoint = Checkpoint(_averaged(members, recipe), manifest)
     if validation:
-        temperature = calibrate.best_temperature(checkpoint.scores_of_rows(held_out.rows), held_out.classes)
-        calibrate.apply_temperature(checkpoint.model, temperature)
         scored = zip(validation.texts, checkpoint.scores_of_rows(held_out.rows).tolist(), strict=True)
         details = {**manifest.details, "drift": drift_figures.figures(manifest, scored)}
         checkpoint = replace(checkpoint, manifest=replace(manifest, details=details))
-    return Run(checkpoint, data, validation, history)
+    return Run(checkpoint, data, validation, histories[0])
+
+
+def _vocabulary(recipe: Recipe, data: Split, init: Checkpoint | None) -> Sequence[str]:
+    # A word of one text alone teaches nothing and may be private, unless there are only a few texts.
+    min_count = recipe.min_count or (2 if len(data) >= MIN_TEXTS_TO_SPLIT else 1)
+    counts = vocabulary.count_words(data.texts, Tokenizer(recipe.rules))
+    words = vocabulary.commonest(counts, recipe.words, min_count, recipe.stem)
+    return finetune.extended(init.manifest.vocabulary, counts, words, recipe.words) if init else words
+
+
+def _averaged(members: Sequence[Any], recipe: Recipe) -> Any:
+    if len(members) == 1:
+        return members[0]
+    for number, member in enumerate(members):
+        member.name = f"member_{number}"  # copies of one earlier model share its name
+    ids = ids_input(recipe)
+    return keras.Model(ids, keras.layers.Average()([member(ids) for member in members]))
+
+
+def figures(checkpoint: Checkpoint, split: Split) -> dict[str, Any]:
+    labels = checkpoint.manifest.labels
+    predicted = [labels[place] for place in checkpoint.scores(split.texts).argmax(axis=1)]
+    return measure(split.labels, predicted, labels)
 
 
 def save(run: Run, out: Path, test: Split | None = None) -> dict[str, Any]:
@@ -84,9 +121,7 @@ def save(run: Run, out: Path, test: Split | None = None) -> dict[str, Any]:
     metrics: dict[str, Any] = {**checkpoint.manifest.details, "history": list(map(asdict, run.history))}
     for name, split in (("validation", run.validation), ("test", test)):
         if split:
-            labels = checkpoint.manifest.labels
-            predicted = [labels[place] for place in checkpoint.scores(split.texts).argmax(axis=1)]
-            metrics[name] = measure(split.labels, predicted, labels)
+            metrics[name] = figures(checkpoint, split)
 
     source = run.validation or run.training
     sample = source.subset(random.Random(0).sample(range(len(source)), min(len(source), SAMPLE_TEXTS)))

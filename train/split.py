@@ -1,5 +1,7 @@
 """Labelled texts, and their division into training and validation."""
 
+import hashlib
+import json
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -42,3 +44,13 @@ def hold_out(
         count = min(max(round(share * len(groups)), 1), len(groups) - 1)
         held.update(place for group in sample(groups, count) for place in group)
     return data.subset(i for i in range(len(data)) if i not in held), data.subset(sorted(held))
+
+
+def fingerprint(splits: Sequence[Split | None], *settings: object) -> str:
+    """Equal only for the same texts, labels and settings."""
+    digest = hashlib.sha256(repr(settings).encode())
+    for split in splits:
+        for example in zip(split.texts, split.labels, strict=True) if split else ():
+            digest.update(json.dumps(example).encode())
+        digest.update(b"\n")
+    return digest.hexdigest()

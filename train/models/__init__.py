@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from train.recipe import Recipe
 
-NAMES = ("bilstm", "tutorial-bilstm")
+NAMES = (
+    "naive-bayes",
+    "frequency-logistic",
+    "bag-of-words",
+    "average",
+    "flatten",
+    "rnn",
+    "lstm",
+    "tutorial-bilstm",
+    "bilstm",
+)
 
 
 def recipe_named(name: str) -> Recipe:

@@ -1,0 +1,37 @@
+"""An LSTM that reads the end of a text in one direction."""
+
+from typing import Any
+
+import keras
+from keras import layers
+
+from runtime.padding import Padding
+from train.recipe import Corpus, Recipe, ids_input, output_layer
+
+
+def build(recipe: Recipe, corpus: Corpus) -> Any:
+    return keras.Sequential(
+        [
+            ids_input(recipe),
+            layers.Embedding(corpus.id_count, recipe.embedding, mask_zero=recipe.padding.pad == "post"),
+            layers.Dropout(recipe.dropout),
+            layers.LSTM(recipe.units),
+            output_layer(corpus),
+        ]
+    )
+
+
+RECIPE = Recipe(
+    name="lstm",
+    build=build,
+    padding=Padding(length=400, pad="pre", cut="pre"),
+    embedding=16,
+    units=16,
+    dropout=0.2,
+    learning_rate=0.01,
+    batch=128,
+    epochs=5,
+    min_steps=200,
+    word_dropout=0.05,
+    rare_word_dropout=8e-6,
+)
