@@ -52,6 +52,16 @@ def test_the_base_install_adds_no_native_code_but_numpys(base):
     assert native - {"numpy.libs"} == {"numpy"}
 
 
+def test_pi_oss_misnumbered_flatbuffers_is_passed_over(new_user, wheel, tmp_path):
+    name = "flatbuffers-20181003210633"
+    with zipfile.ZipFile(tmp_path / f"{name}-py3-none-any.whl", "w") as decoy:
+        metadata = "Metadata-Version: 2.1\nName: flatbuffers\nVersion: 20181003210633\n"
+        decoy.writestr(f"{name}.dist-info/METADATA", metadata)
+        decoy.writestr(f"{name}.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        decoy.writestr(f"{name}.dist-info/RECORD", "")
+    assert new_user("--find-links", tmp_path, wheel).python("-c", BACKEND).stdout == "numpy positive\n"
+
+
 def test_the_base_install_predicts_on_numpy(base):
     result = base.python("-c", BACKEND)
     assert (result.stdout, result.stderr) == ("numpy positive\n", "")

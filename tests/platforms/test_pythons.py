@@ -1,5 +1,6 @@
 """The runtime on the oldest and the newest Python and NumPy that we allow, without TensorFlow."""
 
+import re
 import tomllib
 
 import pytest
@@ -32,8 +33,8 @@ def test_the_lower_bounds_are_the_releases_that_are_tested(environment, source):
     ):
         installed = environment(name).python("-m", "pip", "freeze").stdout.lower().replace("_", "-")
         for requirement in map(Requirement, requirements):
-            (bound,) = requirement.specifier
-            assert f"\n{requirement.name}=={bound.version}." in f"\n{installed}"
+            (bound,) = (each.version for each in requirement.specifier if each.operator == ">=")
+            assert re.search(rf"^{requirement.name}=={re.escape(bound)}\b", installed, re.MULTILINE)
 
 
 def test_the_embedding_example(environment, example):
