@@ -1,4 +1,5 @@
 PYTHON ?= python3
+DATA ?= ../shared/data
 BIN := .venv/bin
 
 .PHONY: demo test test-full bench
@@ -21,7 +22,8 @@ test-full: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[bench]'
-	$(BIN)/python -m benchmarks.run $(ARGS)
+	bash .ci/install-pythons
+	$(BIN)/python -m benchmarks.run --data $(DATA) $(ARGS)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

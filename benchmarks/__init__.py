@@ -1,0 +1,1 @@
+"""Full training runs and timings. docs/benchmarks.md has the results."""
