@@ -31,5 +31,5 @@ def _rescored(manifest: Manifest, content: bytes) -> list[Probe]:
     """A device must reproduce this file's scores. Quantizing can move Keras's past the self-test's limit."""
     _, graph = backends.load(modelfile.with_members(content, {}), Path("the converted model"), None)
     rows = [np.array(probe.ids, "<i4").tobytes() for probe in manifest.probes]
-    scores = [graph.run(manifest.padding.stack([row]))[0].tolist() for row in rows]
+    scores = [graph.prepare(manifest.padding.stack([row]))()[0].tolist() for row in rows]
     return [replace(probe, scores=own) for probe, own in zip(manifest.probes, scores, strict=True)]
