@@ -12,12 +12,13 @@ from runtime.errors import SentimentError
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]+)*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%?")
 # What R, pandas, databases and spreadsheets write for a missing value.
 NO_LABEL = frozenset(["", "na", "n/a", "nan", "null", "#n/a", "#div/0!", "#name?", "#ref!", "#value!"])
+_KEY_CHARACTERS = 1_000  # a cell can have millions, and normalizing can take time in their square
 _WHOLE = re.compile(r"[+-]?[0-9]{1,9}(?:[.,][0-9]+)?(?:e[+-]?[0-9]{1,2})?")
 
 
 def label_key(label: str) -> str:
     """One spelling for each label: ` Positive` is `positive`, and a spreadsheet's `1.0` is `1`."""
-    label = " ".join(unicodedata.normalize("NFKC", label).lower().split())
+    label = " ".join(unicodedata.normalize("NFKC", label[:_KEY_CHARACTERS]).lower().split())
     label = label.removesuffix(".").replace("−", "-")
     if not label.isdigit() and _WHOLE.fullmatch(label):
         number = float(label.replace(",", "."))
@@ -69,7 +70,7 @@ class ReadOptions:
             text_column=arguments.text_column,
             label_column=getattr(arguments, "label_column", None),
             encoding=arguments.encoding,
-            labels={} if labels is None else _parse_labels(labels),
+            labels={} if labels is None else parse_labels(labels, "--labels"),
         )
 
 
@@ -81,15 +82,15 @@ def not_decodable(codec: str, cause: object) -> SentimentError:
     )
 
 
-def _parse_labels(items: str) -> dict[str, str]:
+def parse_labels(items: str, flag: str) -> dict[str, str]:
     labels: dict[str, str] = {}
     spellings: dict[str, str] = {}
     for item in items.split(","):
         names = [name.strip() for name in item.split("=")]
         if len(names) > 2 or not all(names):
-            raise SentimentError(f"--labels has the item {item!r}: write OLD=NEW or NAME, between commas")
+            raise SentimentError(f"{flag} has the item {item!r}: write OLD=NEW or NAME, between commas")
         old, new = label_key(names[0]), spellings.setdefault(label_key(names[-1]), names[-1])
         if old in labels:
-            raise SentimentError(f"--labels names {old!r} twice: give each label once")
+            raise SentimentError(f"{flag} names {old!r} twice: give each label once")
         labels[old] = new
     return labels
