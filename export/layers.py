@@ -18,38 +18,48 @@ def keras2_hard_sigmoid(x: Any) -> Any:
 class Windowed(keras.layers.Layer):
     """Runs `encoder` on all windows as one batch: [batch, length] ids to [batch, windows, features].
 
-    A window holds `stride` ids of its own, after the `context` ids before them. `length` is a multiple of
-    `stride`. A window whose own ids begin with padding is masked.
+    `length` is a multiple of a window's `size`. A window that begins with padding is masked.
     """
 
-    def __init__(self, encoder: Any, stride: int, context: int, **kwargs: Any) -> None:
+    def __init__(self, encoder: Any, size: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.encoder, self.stride, self.context = encoder, stride, context
+        self.encoder, self.size = encoder, size
 
     def build(self, input_shape: Any) -> None:
         if not self.encoder.built:
-            self.encoder.build((None, self.context + self.stride))
+            self.encoder.build((None, self.size))
 
     def call(self, ids: Any, training: bool = False) -> Any:
-        batch, length = ops.shape(ids)
-        places = ops.arange(0, length, self.stride)[:, None] + ops.arange(self.context + self.stride)
-        windows = ops.take(ops.pad(ids, ((0, 0), (self.context, 0))), places, axis=1)
-        features = self.encoder(ops.reshape(windows, (-1, self.context + self.stride)), training=training)
-        return ops.reshape(features, (batch, -1, features.shape[-1]))
+        features = self.encoder(ops.reshape(ids, (-1, self.size)), training=training)
+        return ops.reshape(features, (ops.shape(ids)[0], -1, features.shape[-1]))
 
     def compute_mask(self, ids: Any, previous_mask: Any = None) -> Any:
-        return ops.not_equal(ids[:, :: self.stride], 0)
+        return ops.not_equal(ids[:, :: self.size], 0)
 
     def compute_output_shape(self, input_shape: Any) -> Any:
         return input_shape[0], None, self.encoder.output_shape[-1]
 
     def get_config(self) -> dict[str, Any]:
         encoder = keras.saving.serialize_keras_object(self.encoder)
-        return super().get_config() | {"encoder": encoder, "stride": self.stride, "context": self.context}
+        return super().get_config() | {"encoder": encoder, "size": self.size}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "Windowed":
         return cls(**config | {"encoder": keras.saving.deserialize_keras_object(config["encoder"])})
+
+
+@_register
+class Neighbours(keras.layers.Layer):
+    """Each step's features between those of the steps before and after it, or zeros where there is none."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.supports_masking = True
+
+    def call(self, x: Any, mask: Any = None) -> Any:
+        real = x if mask is None else x * ops.cast(mask, x.dtype)[..., None]
+        padded = ops.pad(real, ((0, 0), (1, 1), (0, 0)))
+        return ops.concatenate([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], axis=-1)
 
 
 class _Pooling(keras.layers.Layer):

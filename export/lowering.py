@@ -112,11 +112,11 @@ class _Lowering:
     AlphaDropout = ActivityRegularization = _unchanged
 
     def Windowed(self, layer: Any, ids: _Value) -> _Value:
-        padded = graph.pad_steps(ids.data, layer.context, 0)
-        windows = _sliding(padded, layer.context + layer.stride, layer.stride)
-        return _Value(
-            self.layer(layer.encoder, _Value(graph.stack(windows))).data, _real(windows[layer.context])
-        )
+        windows = _sliding(ids.data, layer.size, layer.size)
+        return _Value(self.layer(layer.encoder, _Value(graph.stack(windows))).data, _real(windows[0]))
+
+    def Neighbours(self, layer: Any, value: _Value) -> _Value:
+        return replace(value, data=graph.concatenate(_sliding(graph.pad_steps(value.masked(), 1, 1), 3, 1)))
 
     def Embedding(self, layer: Any, ids: _Value) -> _Value:
         table = graph.constant(layer.get_weights()[0], quantizable=True)

@@ -7,7 +7,7 @@ from keras import layers
 
 from export import onnx, tflite
 from export.checkpoint import Checkpoint
-from export.layers import AttentionPooling, SumPooling, Windowed, keras2_hard_sigmoid
+from export.layers import AttentionPooling, Neighbours, SumPooling, Windowed, keras2_hard_sigmoid
 from runtime import Classifier, SentimentError
 from runtime.manifest import Manifest
 from runtime.padding import Padding
@@ -42,7 +42,7 @@ def branches():
 
 def windows():
     encoder = keras.Sequential([keras.Input((6,), dtype="int32"), embedding(False), both(layers.LSTM(3))])
-    return [Windowed(encoder, stride=4, context=2), AttentionPooling()]
+    return [Windowed(encoder, 4), Neighbours(), AttentionPooling()]
 
 
 CASES = {

@@ -1,7 +1,8 @@
 """The default: a BiLSTM over short windows, pooled over the whole text.
 
 All the windows run as one batch, so a text of any length costs a few matrix-matrix steps instead of one
-matrix-vector step a token. Each window also reads the words just before it, so it sees their negation.
+matrix-vector step a token. A dense layer then reads each window with its two neighbours, so that a negation
+or a "but" reaches across a window's edge.
 """
 
 from typing import Any
@@ -9,20 +10,19 @@ from typing import Any
 import keras
 from keras import layers
 
-from export.layers import AttentionPooling, Windowed
+from export.layers import AttentionPooling, Neighbours, Windowed
 from runtime.padding import Padding
 from train.recipe import Corpus, Recipe, ids_input, output_layer
 
-CONTEXT = 2
 # A prior on the word vectors. Without it, Adam moves a rare name as far as it moves "awful".
 PRIOR = 1.0
 
 
 def build(recipe: Recipe, corpus: Corpus) -> Any:
-    stride = recipe.padding.multiple
+    size = recipe.padding.multiple
     prior = keras.regularizers.L2(PRIOR / len(corpus.rows))
     encoder = [
-        keras.Input((CONTEXT + stride,), dtype="int32"),
+        keras.Input((size,), dtype="int32"),
         layers.Embedding(corpus.id_count, recipe.embedding, embeddings_regularizer=prior),
         layers.Dropout(recipe.dropout),
         layers.Bidirectional(layers.LSTM(recipe.units, unroll=True)),
@@ -30,7 +30,9 @@ def build(recipe: Recipe, corpus: Corpus) -> Any:
     return keras.Sequential(
         [
             ids_input(recipe),
-            Windowed(keras.Sequential(encoder), stride, CONTEXT),
+            Windowed(keras.Sequential(encoder), size),
+            Neighbours(),
+            layers.Dense(2 * recipe.units, "tanh"),
             AttentionPooling(),
             layers.Dropout(recipe.dropout),
             output_layer(corpus),
