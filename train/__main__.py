@@ -8,8 +8,10 @@ from pathlib import Path
 from export.sources import ARTIFACTS, checkpoint_named
 from export.startup import start_tensorflow
 from runtime.command import Arguments, command
+from runtime.errors import SentimentError
 from train import arguments as shared
-from train import models, options
+from train import models, options, size
+from train.distil.options import Teaching
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -19,7 +21,11 @@ def _parser() -> argparse.ArgumentParser:
     start.add_argument(
         "--init", type=Path, metavar="MODEL", help="a checkpoint to fine-tune, or `pretrained`"
     )
+    parser.add_argument(
+        "--max-size", type=size.parse, metavar="SIZE", help="of the int8 TFLite file, such as 300kB"
+    )
     options.add_arguments(parser)
+    Teaching.add_arguments(parser)
     return parser
 
 
@@ -27,19 +33,39 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Arguments) -> None:
     arguments = _parser().parse_args(argv)
     changes = options.given(arguments, init=bool(arguments.init))
+    Teaching.check(arguments)
+    if arguments.translators:
+        del changes["augment"]
+    if arguments.init and arguments.max_size:
+        raise SentimentError("--init keeps the earlier model's words and layers: leave out --max-size")
     init_path, out = arguments.init and checkpoint_named(arguments.init), arguments.out
-    data, validation, test_split = shared.read_splits(arguments, partial(print, flush=True))
+    show, seed = partial(print, flush=True), arguments.seed
+    data, validation, test_split = splits = shared.read_splits(arguments, show)
+    teaching = Teaching.from_arguments(arguments, splits, show)
 
     start_tensorflow()
     from export.checkpoint import Checkpoint
     from train import finetune
     from train.fit import Interrupted
-    from train.run import save, train
+    from train.recipe import Lessons, Recipe
+    from train.run import Run, divided, save, train, unfitted
 
     init = Checkpoint.load(init_path) if init_path else None
-    recipe = finetune.recipe_for(init) if init else models.recipe_named(arguments.model or "bilstm")
+    assistant = finetune.recipe_for(init) if init else models.recipe_named("bilstm")
+    recipe = options.applied(models.recipe_named(arguments.model) if arguments.model else assistant, changes)
+    data, validation = divided(recipe, data, validation, seed)
+    if arguments.max_size:
+        sized = partial(unfitted, data=data, validation=validation, more_texts=teaching.unlabelled)
+        recipe = size.fitting(recipe, arguments.max_size, sized, narrow="embedding_size" not in changes)
+        show(f"To fit --max-size: at most {recipe.words:,} words, with vectors of {recipe.embedding} numbers")
+
+    def trained(recipe: Recipe, lessons: Lessons | None) -> Run:
+        return train(recipe, data, validation, seed=seed, init=init, lessons=lessons)
+
     try:
-        run = train(options.applied(recipe, changes), data, validation, seed=arguments.seed, init=init)
+        run = trained(
+            recipe, teaching.lessons(recipe, data, validation, partial(trained, assistant), seed, show)
+        )
     except Interrupted as stopped:
         stopped.checkpoint.save(out / "interrupted.keras")
         print(f"Stopped. The best weights so far are in {out / 'interrupted.keras'}", file=sys.stderr)
@@ -56,7 +82,7 @@ def main(argv: Arguments) -> None:
     for name in ("validation", "test"):
         if figures := metrics.get(name):
             print(f"{name.capitalize()}: accuracy {figures['accuracy']:.2%}, macro F1 {figures['f1']:.2%}")
-    print(f"Wrote {out / 'model.keras'} and {out / 'metrics.json'}")
+    print(f"Wrote {out / 'model.keras'}, {out / 'metrics.json'} and {out / 'report.html'}")
 
 
 if __name__ == "__main__":

@@ -5,17 +5,15 @@ import numpy as np
 from runtime.tokenizer import ID_BYTES
 from train.recipe import Corpus, Recipe
 
-MAX_BATCH_IDS = 100_000  # very long texts come in smaller batches, to bound memory
 
-
-def plan(corpus: Corpus, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+def plan(corpus: Corpus, recipe: Recipe, rng: np.random.Generator) -> list[np.ndarray]:
     """The rows of each batch. Where length varies, texts of like length go together to save padding."""
     padding = corpus.manifest.padding
     widths = np.array([padding.width(len(row) // ID_BYTES) for row in corpus.rows])
     order = np.argsort(-widths * rng.uniform(0.9, 1.1, len(widths)))
     batches, start = [], 0
     while start < len(order):
-        end = start + np.clip(MAX_BATCH_IDS // widths[order[start]], 1, size)
+        end = start + np.clip(recipe.batch_ids // widths[order[start]], 1, recipe.batch)
         batches.append(order[start:end])
         start = end
     return [batches[i] for i in rng.permutation(len(batches))]

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import keras
@@ -12,8 +12,8 @@ from tqdm import tqdm
 
 from export.checkpoint import Checkpoint, every_class
 from train import batches
-from train.calibrate import log_loss
-from train.recipe import Corpus, Recipe
+from train.calibrate import best_temperature, log_loss
+from train.recipe import Corpus, Lessons, Recipe
 
 
 @dataclass(frozen=True)
@@ -31,20 +31,33 @@ class Interrupted(KeyboardInterrupt):
 
 
 def fit(
-    checkpoint: Checkpoint, recipe: Recipe, training: Corpus, validation: Corpus, seed: int, deadline: float
+    checkpoint: Checkpoint,
+    recipe: Recipe,
+    training: Corpus,
+    validation: Corpus,
+    lessons: Lessons | None,
+    seed: int,
+    deadline: float,
 ) -> list[Epoch]:
     """Fit the checkpoint's model, and leave it with the weights of its best epoch.
 
     Raises `TimeoutError` when `time.monotonic()` passes the deadline.
     """
     model, rng = checkpoint.model, np.random.default_rng(seed)
-    steps = len(batches.plan(training, recipe.batch, rng))
+    targets = np.diag(class_weights(training.classes, balance=recipe.balance))[training.classes]
+    if lessons:
+        tokenizer = checkpoint.manifest.tokenizer()
+        training = replace(
+            training, rows=[*training.rows, *(tokenizer.encode(text)[0] for text in lessons.texts)]
+        )
+        targets = np.vstack([targets, lessons.targets], dtype=np.float32)
+    steps = len(batches.plan(training, recipe, rng))
+    targets *= steps / targets.sum()  # a text weighs the same in a batch of any size
     epochs = max(recipe.epochs, -(-recipe.min_steps // steps))
     # Patience is a share of the run, however many epochs a small data set needs.
     patience = recipe.patience * epochs // recipe.epochs
     step = _step_function(model, recipe, steps * epochs)
     chances = batches.hiding_chances(training, recipe)
-    targets = np.diag(_class_weights(training, recipe))
 
     history: list[Epoch] = []
     best_loss, best_epoch, best_weights = np.inf, 0, None
@@ -52,13 +65,13 @@ def fit(
         with tqdm(total=steps * epochs, desc="Training", unit="batch", disable=None) as progress:
             for epoch in range(epochs):
                 losses = []
-                for rows in batches.plan(training, recipe.batch, rng):
+                for rows in batches.plan(training, recipe, rng):
                     ids = batches.padded(training, rows, chances, rng)
-                    losses.append(float(step(ids, targets[training.classes[rows]])))
+                    losses.append(float(step(ids, targets[rows])))
                     progress.update()
                     if time.monotonic() > deadline:
                         raise TimeoutError
-                history.append(result := _measure(checkpoint, validation, float(np.mean(losses))))
+                history.append(result := _measure(checkpoint, recipe, validation, float(np.mean(losses))))
                 if result.validation_loss is None:
                     continue
                 progress.set_postfix_str(f"epoch {epoch + 1}, validation {result.validation_accuracy:.1%}")
@@ -74,9 +87,9 @@ def fit(
     return history
 
 
-def _class_weights(training: Corpus, recipe: Recipe) -> np.ndarray:
-    counts = np.bincount(training.classes)
-    weights = 1 / counts if recipe.balance else np.ones(len(counts))
+def class_weights(classes: np.ndarray, *, balance: bool) -> np.ndarray:
+    counts = np.bincount(classes)
+    weights = 1 / counts if balance else np.ones(len(counts))
     return (weights / np.average(weights, weights=counts)).astype(np.float32)
 
 
@@ -92,7 +105,7 @@ def _step_function(model: Any, recipe: Recipe, steps: int) -> Callable[[np.ndarr
     def step(ids: Any, targets: Any) -> Any:
         with tf.GradientTape() as tape:
             scores = every_class(model(ids, training=True))
-            loss = -tf.reduce_mean(tf.reduce_sum(targets * tf.math.log(scores + 1e-7), axis=1))
+            loss = -tf.reduce_sum(targets * tf.math.log(scores + 1e-7))
             objective = loss + sum(model.losses)
         optimizer.apply(tape.gradient(objective, weights))
         return loss
@@ -104,10 +117,11 @@ def _step_function(model: Any, recipe: Recipe, steps: int) -> Callable[[np.ndarr
     return tf.function(step, autograph=False).get_concrete_function(*signature)
 
 
-def _measure(checkpoint: Checkpoint, validation: Corpus, loss: float) -> Epoch:
+def _measure(checkpoint: Checkpoint, recipe: Recipe, validation: Corpus, loss: float) -> Epoch:
     if not validation.rows:
         return Epoch(loss)
     scores = checkpoint.scores_of_rows(validation.rows)
-    return Epoch(
-        loss, log_loss(scores, validation.classes), float(np.mean(scores.argmax(1) == validation.classes))
-    )
+    classes = validation.classes
+    # An epoch is not the worse for overconfidence that calibration will take away.
+    temperature = best_temperature(scores, classes) if recipe.calibrate else 1.0
+    return Epoch(loss, log_loss(scores, classes, temperature), float(np.mean(scores.argmax(1) == classes)))

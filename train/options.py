@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from train.recipe import Recipe
 
 
+BACK_TRANSLATION = "back-translation"
+
+
 def between(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
     def number(text: str) -> float:
         if not low <= (value := kind(text)) <= high:
@@ -35,6 +38,12 @@ def _language(name: str) -> str:
     if name not in (names := ["none", *sorted(snowballstemmer.algorithms())]):
         raise argparse.ArgumentTypeError(f"{name!r} is none of {', '.join(names)}")
     return "" if name == "none" else name
+
+
+def _augmentation(text: str) -> object:
+    if text != BACK_TRANSLATION and not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"must be a number of copies or {BACK_TRANSLATION}, not {text}")
+    return text if text == BACK_TRANSLATION else between(int, 1, 20)(text)
 
 
 _SIDES = ("pre", "post")
@@ -70,7 +79,13 @@ _GROUPS: dict[str, dict[str, dict[str, Any]]] = {
             "help": "GloVe or word2vec vectors to start from, or `word2vec` to learn them from the texts",
         },
         "freeze_embeddings": {"action": "store_true", "default": None, "help": "keep them as they are"},
-        "augment": {"nargs": "?", "const": 2, **_number(int, 1, 20, "add altered copies of each text (2)")},
+        "augment": {
+            "nargs": "?",
+            "const": 2,
+            "type": _augmentation,
+            "metavar": "N",
+            "help": f"add N altered copies of each text (2), or with `{BACK_TRANSLATION}` a paraphrase",
+        },
         "ensemble": _number(int, 1, 20, "train so many members, and average them"),
     },
 }
@@ -123,6 +138,8 @@ def _refuse_unusable(recipe: Recipe, values: Mapping[str, Any]) -> None:
         if not condition and (name := next(filter(values.get, names), None)):
             raise SentimentError(f"{flag(name)} does not apply: {recipe.name} {lack}")
 
+    if values.get("augment") == BACK_TRANSLATION:
+        raise SentimentError(f"only `python -m train` takes --augment {BACK_TRANSLATION}")
     fitting = ("dropout", "learning_rate", "epochs", "augment", "ensemble")
     need(recipe.epochs, "is computed from counts, in one pass", *fitting)
     need(recipe.embedding, "has no word vectors", "embedding_size", "embeddings")

@@ -34,6 +34,19 @@ class Corpus:
         )
 
 
+@dataclass(frozen=True)
+class Lessons:
+    """Texts with a teacher's probabilities for the sorted labels. A row's sum is that text's weight."""
+
+    texts: Sequence[str]
+    targets: np.ndarray
+    originals: Sequence[str] = ()  # those that are no variant or copy of another: their words may get ids
+
+    def __add__(self, other: "Lessons") -> "Lessons":
+        targets = np.vstack([self.targets, other.targets])
+        return Lessons([*self.texts, *other.texts], targets, [*self.originals, *other.originals])
+
+
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     name: str
@@ -60,6 +73,7 @@ class Recipe:
     learning_rate: float = 0.0
     cosine_decay: bool = True
     batch: int = 64
+    batch_ids: int = 100_000  # long texts come in smaller batches, to bound memory
     epochs: int = 0  # the most that a large data set gets; 0 if `build` computes the weights itself
     min_steps: int = 0  # a small data set gets more epochs, until it has had so many batches
     patience: int = 3

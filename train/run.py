@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from export.checkpoint import Checkpoint
@@ -18,12 +19,12 @@ from runtime.errors import SentimentError
 from runtime.manifest import Manifest
 from runtime.metrics import measure
 from runtime.tokenizer import Tokenizer
-from train import calibrate, embeddings, finetune, vocabulary
+from train import calibrate, embeddings, finetune, report, vocabulary
 from train.augment import augmented
 from train.fit import Epoch, fit
 from train.outputs import write_examples, write_text
 from train.pruning import pruned
-from train.recipe import Corpus, Recipe, ids_input
+from train.recipe import Corpus, Lessons, Recipe, ids_input
 from train.split import MIN_TEXTS_TO_SPLIT, Split, hold_out
 
 SAMPLE_TEXTS = 1_000
@@ -44,18 +45,15 @@ def train(
     *,
     seed: int = 0,
     init: Checkpoint | None = None,
+    lessons: Lessons | None = None,
     deadline: float = math.inf,
 ) -> Run:
     """With `init`, the recipe is `finetune.recipe_for(init)`. `fit` explains the deadline."""
-    if len(labels := sorted(set(data.labels))) < 2:
-        raise SentimentError(f"training needs two classes or more, and the data has only {labels}")
+    data, validation = divided(recipe, data, validation, seed)
     keras.utils.set_random_seed(seed)
     tf.config.experimental.enable_op_determinism()
-    if validation is None:
-        splitter = Tokenizer(recipe.rules)
-        data, validation = hold_out(data, splitter, recipe.validation_share, recipe.max_validation, seed)
 
-    words = _vocabulary(recipe, data, init)
+    labels, words = sorted(set(data.labels)), _vocabulary(recipe, data, lessons, init)
     manifest = Manifest(labels=labels, rules=recipe.rules, vocabulary=words, padding=recipe.padding)
     manifest, vectors = pruned(manifest, recipe, data), None
     if recipe.embeddings:
@@ -75,7 +73,7 @@ def train(
             embeddings.start_from(checkpoint.model, vectors, recipe.freeze_embeddings)
         if recipe.epochs:
             training = augmented(corpus, data.texts, tokenizer, recipe.augment, seed)
-            history = fit(checkpoint, recipe, training, held_out, seed, deadline)
+            history = fit(checkpoint, recipe, training, held_out, lessons, seed, deadline)
         if validation and recipe.calibrate:
             scores = checkpoint.scores_of_rows(held_out.rows)
             calibrate.apply_temperature(
@@ -92,10 +90,29 @@ def train(
     return Run(checkpoint, data, validation, histories[0])
 
 
-def _vocabulary(recipe: Recipe, data: Split, init: Checkpoint | None) -> Sequence[str]:
+def unfitted(recipe: Recipe, data: Split, validation: Split, more_texts: Sequence[str] = ()) -> Checkpoint:
+    """A checkpoint of the size that training would give, with lessons on `more_texts`."""
+    lessons = Lessons([], np.empty(0), more_texts)
+    return train(replace(recipe, epochs=0), data, validation, lessons=lessons).checkpoint
+
+
+def divided(recipe: Recipe, data: Split, validation: Split | None, seed: int) -> tuple[Split, Split]:
+    """The training and validation texts. Unless the latter are given, they are a part of the data."""
+    if len(labels := sorted(set(data.labels))) < 2:
+        raise SentimentError(f"training needs two classes or more, and the data has only {labels}")
+    if validation is not None:
+        return data, validation
+    return hold_out(data, Tokenizer(recipe.rules), recipe.validation_share, recipe.max_validation, seed)
+
+
+def _vocabulary(
+    recipe: Recipe, data: Split, lessons: Lessons | None, init: Checkpoint | None
+) -> Sequence[str]:
     # A word of one text alone teaches nothing and may be private, unless there are only a few texts.
     min_count = recipe.min_count or (2 if len(data) >= MIN_TEXTS_TO_SPLIT else 1)
-    counts = vocabulary.count_words(data.texts, Tokenizer(recipe.rules))
+    counts = vocabulary.count_words(
+        [*data.texts, *(lessons.originals if lessons else ())], Tokenizer(recipe.rules)
+    )
     words = vocabulary.commonest(counts, recipe.words, min_count, recipe.stem)
     return finetune.extended(init.manifest.vocabulary, counts, words, recipe.words) if init else words
 
@@ -109,25 +126,27 @@ def _averaged(members: Sequence[Any], recipe: Recipe) -> Any:
     return keras.Model(ids, keras.layers.Average()([member(ids) for member in members]))
 
 
-def figures(checkpoint: Checkpoint, split: Split) -> dict[str, Any]:
+def figures(checkpoint: Checkpoint, split: Split, scores: np.ndarray | None = None) -> dict[str, Any]:
     labels = checkpoint.manifest.labels
-    predicted = [labels[place] for place in checkpoint.scores(split.texts).argmax(axis=1)]
-    return measure(split.labels, predicted, labels)
+    scores = checkpoint.scores(split.texts) if scores is None else scores
+    return measure(split.labels, [labels[place] for place in scores.argmax(axis=1)], labels)
 
 
 def save(run: Run, out: Path, test: Split | None = None) -> dict[str, Any]:
     """Write the run into a folder, and return what `metrics.json` holds."""
     checkpoint = run.checkpoint
     metrics: dict[str, Any] = {**checkpoint.manifest.details, "history": list(map(asdict, run.history))}
-    for name, split in (("validation", run.validation), ("test", test)):
-        if split:
-            metrics[name] = figures(checkpoint, split)
+    splits = {"validation": run.validation, "test": test}
+    scored = [(name, split, checkpoint.scores(split.texts)) for name, split in splits.items() if split]
+    metrics |= {name: figures(checkpoint, split, scores) for name, split, scores in scored}
 
     source = run.validation or run.training
     sample = source.subset(random.Random(0).sample(range(len(source)), min(len(source), SAMPLE_TEXTS)))
     checkpoint.save(out / "model.keras")
     write_examples(sample_beside(out / "model.keras"), zip(sample.texts, sample.labels, strict=True))
     write_text(out / "metrics.json", json.dumps(metrics, indent=2) + "\n")
+    shown = scored[-1] if scored else ("training", run.training, checkpoint.scores(run.training.texts))
+    report.write(out / "report.html", checkpoint, run.training, run.history, shown)
     return metrics
 
 

@@ -20,6 +20,9 @@ class Split:
     def __len__(self) -> int:
         return len(self.texts)
 
+    def __add__(self, other: "Split") -> "Split":
+        return Split([*self.texts, *other.texts], [*self.labels, *other.labels])
+
     def subset(self, places: Iterable[int]) -> "Split":
         places = list(places)
         return Split([self.texts[i] for i in places], [self.labels[i] for i in places])
