@@ -8,11 +8,13 @@ from runtime.padding import Padding
 GROUP_CHARACTERS = 32_000
 GROUP_TEXTS = 256
 GROUP_IDS = 8_192
+# Resizing an interpreter costs as much as a short text, so each width of one short text keeps its own.
+MAX_KEPT_WIDTH = 1024
 
 
 def single_width(padding: Padding, tokens: int) -> int:
-    """The width for one text: three significant bits, so that few shapes serve all lengths."""
-    spare_bits = max(tokens.bit_length() - 3, 0)
+    """The width for one text: three significant bits, so that few widths serve all short texts."""
+    spare_bits = max(tokens.bit_length() - 3, 0) if tokens < MAX_KEPT_WIDTH else 0
     return padding.width(-(-tokens >> spare_bits) << spare_bits)
 
 

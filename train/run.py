@@ -93,7 +93,11 @@ def train(
 def unfitted(recipe: Recipe, data: Split, validation: Split, more_texts: Sequence[str] = ()) -> Checkpoint:
     """A checkpoint of the size that training would give, with lessons on `more_texts`."""
     lessons = Lessons([], np.empty(0), more_texts)
-    return train(replace(recipe, epochs=0), data, validation, lessons=lessons).checkpoint
+    checkpoint = train(replace(recipe, epochs=0), data, validation, lessons=lessons).checkpoint
+    # Export stores equal arrays once, and biases start equal.
+    noise = np.random.default_rng(0).normal
+    checkpoint.model.set_weights([w + noise(0, 0.01, w.shape) for w in checkpoint.model.get_weights()])
+    return checkpoint
 
 
 def divided(recipe: Recipe, data: Split, validation: Split | None, seed: int) -> tuple[Split, Split]:

@@ -10,10 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runtime import modelfile
+from runtime.batching import MAX_KEPT_WIDTH
 from runtime.errors import SentimentError
-
-# Resizing an interpreter costs as much as a short text, so each shape of one short text keeps its own.
-MAX_KEPT_WIDTH = 1024
 
 
 class _Slot:

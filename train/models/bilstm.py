@@ -43,7 +43,7 @@ def build(recipe: Recipe, corpus: Corpus) -> Any:
 RECIPE = Recipe(
     name="bilstm",
     build=build,
-    padding=Padding(multiple=8),
+    padding=Padding(multiple=4),
     embedding=24,
     units=16,
     dropout=0.4,
