@@ -6,7 +6,6 @@ expression. Ids travel as packed int32, so that a text reaches the interpreter w
 
 import re
 import struct
-import unicodedata
 import zlib
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runtime.errors import SentimentError
+from runtime.normalization import nfkc
 from runtime.rules import Rules
 
 MAX_CHARACTERS = 200_000
@@ -29,6 +29,7 @@ _UNKNOWN = pack_id(-1)
 _ENTITY = re.compile("&(?:#([0-9]{1,7})|#[xX]([0-9a-fA-F]{1,6})|([a-zA-Z0-9]{2,8}));")
 _LINK = re.compile("[!-\u07ff]+")
 _NON_ASCII = re.compile("[^\x00-\x7f]")
+_PIECE = 2**14  # characters to rewrite at a time, since NFKC can make a text 18 times as long
 
 
 def utf8(text: str) -> bytes:
@@ -97,26 +98,29 @@ class Tokenizer:
         if not isinstance(text, str):
             raise TypeError(f"a text must be a str, not {type(text).__name__}")
         if len(text) > MAX_CHARACTERS:
-            raise _too_long(len(text), "characters")
-        data = utf8(self._clean(text)).translate(self._table, self._deleted)
+            raise _too_long(f"{len(text):,} characters")
+        data = self._clean(text).translate(self._table, self._deleted)
         marks = 0
         for mark, spaced in self._marks:
             if mark[0] in data:
                 size = len(data)
                 data = data.replace(mark, spaced)
                 marks += (len(data) - size) // 2
-        words = data.split() if self._whitespace_separates else list(filter(None, data.split(b" ")))
+        if self._whitespace_separates:
+            words = data.split(None, MAX_CHARACTERS)
+        else:
+            words = list(filter(None, data.split(b" ")))
         if len(words) > MAX_CHARACTERS:  # NFKC expands some characters to several words
-            raise _too_long(len(words), "words")
+            raise _too_long("too many words")
         return words, marks
 
-    def _clean(self, text: str) -> str:
+    def _clean(self, text: str) -> bytes:
         """Everything up to the rules for ASCII characters, which one `translate` applies later."""
         rules = self.rules
         if rules.entities and "&" in text:
             text = _ENTITY.sub(self._decode_entity, text)
         if rules.normalize:
-            text = unicodedata.normalize("NFKC", text)
+            text = nfkc(text)
         if rules.lower == "unicode":
             text = text.lower()
         for guard, old, new in self._replacements:
@@ -126,7 +130,10 @@ class Tokenizer:
             if guard in text and marker in text:
                 text = _LINK.sub(self._drop_link, text)
                 break
-        return text if text.isascii() else _NON_ASCII.sub(lambda match: self._rewrite(match[0]), text)
+        if text.isascii():
+            return text.encode()
+        pieces = [text[start : start + _PIECE] for start in range(0, len(text), _PIECE)]
+        return b"".join([utf8(_NON_ASCII.sub(self._rewrite_match, piece)) for piece in pieces])
 
     def _decode_entity(self, match: re.Match[str]) -> str:
         decimal, hexadecimal, name = match.groups()
@@ -137,6 +144,9 @@ class Tokenizer:
 
     def _drop_link(self, match: re.Match[str]) -> str:
         return " " if any(map(match[0].__contains__, self.rules.link_markers)) else match[0]
+
+    def _rewrite_match(self, match: re.Match[str]) -> str:
+        return self._rewrite(match[0])
 
     def _rewrite_character(self, character: str) -> str:
         if place := bisect_right(self._range_starts, ord(character)):
@@ -150,5 +160,5 @@ class Tokenizer:
         return pack_id(self.id_count - buckets + zlib.crc32(word) % buckets)
 
 
-def _too_long(count: int, unit: str) -> SentimentError:
-    return SentimentError(f"a text has {count:,} {unit} and the limit is {MAX_CHARACTERS:,}: split it up")
+def _too_long(what: str) -> SentimentError:
+    return SentimentError(f"a text has {what} and the limit is {MAX_CHARACTERS:,}: split it up")

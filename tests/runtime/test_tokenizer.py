@@ -1,3 +1,4 @@
+import time
 import unicodedata
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime import SentimentError
+from runtime.normalization import nfkc
 from runtime.padding import Padding
 from runtime.rules import Rules
 from runtime.tokenizer import Tokenizer, pack_id
@@ -85,6 +87,23 @@ def test_composed_and_decomposed_texts_are_equal(text):
 @given(ANY_TEXT)
 def test_the_path_for_ascii_equals_the_general_one(text):
     assert STANDARD.words(text + "\né")[:-1] == STANDARD.words(text)
+
+
+@given(
+    st.lists(st.sampled_from("aeΣ가\u1100\u1161\u0301\u0316\u0323\u0344\u0f73\uff9e\U0001d165"), max_size=6)
+)
+def test_long_runs_of_marks_are_normalized_as_python_does(characters):
+    text = (
+        "o" + "\u0301\u0316".join(characters) * 20 + " " * 2_000 + "".join(each * 40 for each in characters)
+    )
+    assert nfkc(text) == unicodedata.normalize("NFKC", text)
+
+
+@pytest.mark.parametrize(("marks", "count"), [("\u0301\u0316", 1), ("\u0344\uff9e", 100_001)])
+def test_marks_out_of_order_take_no_quadratic_time(marks, count):
+    start = time.process_time()
+    assert len(STANDARD.words(marks[0] * 100_000 + marks[1] * 100_000)) == count
+    assert time.process_time() - start < 5  # `unicodedata.normalize` takes about a minute
 
 
 def test_limits():
