@@ -1,6 +1,5 @@
 """A checkpoint: an ordinary `.keras` ZIP that also holds the manifest."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,12 +26,9 @@ class Checkpoint:
     manifest: Manifest
 
     def save(self, path: Path) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            plain = Path(folder, "model.keras")
-            self.model.save(plain)
-            content = modelfile.with_members(plain.read_bytes(), self.manifest.members())
         with replacing(path) as temporary:
-            temporary.write_bytes(content)
+            self.model.save(temporary)
+            temporary.write_bytes(modelfile.with_members(temporary.read_bytes(), self.manifest.members()))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -66,19 +62,15 @@ class Checkpoint:
 def _whole(path: Path) -> bytes:
     """A checkpoint's bytes, or the reason why this file is none."""
     content = path.read_bytes()
-    sealed = modelfile.SEAL in content[-len(modelfile.BLANK_SEAL) :]
-    if modelfile.is_tflite(content) or (sealed and not content.startswith(b"PK")):
+    if modelfile.is_tflite(content) or (
+        modelfile.is_sealed(content) and not modelfile.is_checkpoint(content)
+    ):
         raise SentimentError(f"{path} is an exported file: give the .keras checkpoint that it came from")
     if content.startswith(b"\x80"):
         raise SentimentError(
             f"{path} is a pickle, and loading one runs code: save the model with model.save('model.keras')"
         )
-    if not sealed:
-        raise SentimentError(
-            f"{path} is cut short, or is no checkpoint: copy it again, or make one with `python -m train`"
-        )
-    if modelfile.seal(content) != content:
-        raise SentimentError(f"{path} is damaged (its checksum is wrong): copy or make it again")
+    modelfile.check_seal(content, path, "checkpoint", "train")
     return content
 
 

@@ -3,14 +3,16 @@
 import hashlib
 import io
 import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
+from runtime.archives import check_members
 from runtime.errors import SentimentError
 from runtime.manifest import MEMBERS
 
 MAX_BYTES = 512 * 2**20
+_MAX_MEMBER_BYTES = 64 * 2**20
+_MAX_EXPANSION = 20  # a vocabulary shrinks about 3 times, and every word has weights too
 SEAL = b"edge-sentiment sha256:"
 _DIGEST_BYTES = 64
 BLANK_SEAL = SEAL + b"0" * _DIGEST_BYTES
@@ -26,6 +28,24 @@ def is_tflite(content: bytes) -> bool:
     return content[4:8] == b"TFL3"
 
 
+def is_sealed(content: bytes) -> bool:
+    return content.endswith(SEAL, 0, len(content) - _DIGEST_BYTES)
+
+
+def is_checkpoint(content: bytes) -> bool:
+    """An exported file may end with a ZIP, but only a Keras file starts with one."""
+    return content.startswith(b"PK\x03\x04")
+
+
+def check_seal(content: bytes, path: Path, kind: str, maker: str) -> None:
+    if not is_sealed(content):
+        raise SentimentError(
+            f"{path} is cut short, or is no {kind}: copy it again, or make one with `python -m {maker}`"
+        )
+    if seal(content) != content:
+        raise SentimentError(f"{path} is damaged (its checksum is wrong): copy or make it again")
+
+
 def read(path: Path) -> bytes:
     """The bytes of an exported file, proven whole before any native code sees them."""
     if not path.is_file():
@@ -33,13 +53,9 @@ def read(path: Path) -> bytes:
     if path.stat().st_size > MAX_BYTES:
         raise SentimentError(f"{path} is over {MAX_BYTES >> 20} MB, so it is no edge-sentiment model")
     content = path.read_bytes()
-    if not content[:-_DIGEST_BYTES].endswith(SEAL):
-        raise SentimentError(
-            f"{path} is cut short, or is no file that edge-sentiment exported: "
-            "copy it again, or make one with `python -m export.tflite`"
-        )
-    if seal(content) != content:
-        raise SentimentError(f"{path} is damaged (its checksum is wrong): copy or export it again")
+    check_seal(content, path, "file that edge-sentiment exported", "export.tflite")
+    if is_checkpoint(content):
+        raise SentimentError(f"{path} is a checkpoint: export it with `python -m export.tflite {path}`")
     return content
 
 
@@ -59,8 +75,7 @@ def zip_members(content: bytes, source: Path) -> dict[str, str]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = [member for member in archive.infolist() if member.filename in MEMBERS]
-            if sum(member.file_size for member in members) > MAX_BYTES // 8:
-                raise SentimentError("its vocabulary is too large")
+            check_members(archive, members, min(_MAX_MEMBER_BYTES, 2**20 + _MAX_EXPANSION * len(content)))
             return {member.filename: archive.read(member).decode() for member in members}
-    except (zipfile.BadZipFile, zlib.error, ValueError, RuntimeError, EOFError) as error:
+    except Exception as error:  # zipfile's errors share no base class
         raise SentimentError(f"{source} is damaged ({error}): copy or make it again") from error

@@ -100,6 +100,8 @@ class Graph:
             self._main = _Program(tflite.Model.GetRootAs(content), 0)
         except KeyError as error:
             raise SentimentError(f"{path} uses the op or type {error}: upgrade edge-sentiment") from error
+        except Exception as error:  # the schema's reader has no error of its own
+            raise SentimentError(f"{path} holds no valid graph ({error}): export it again") from error
 
     def prepare(self, ids: NDArray[np.int32]) -> Callable[[], NDArray[np.float32]]:
         return lambda: self._main(ids)[0]

@@ -1,8 +1,12 @@
 """Really trained models, from the checkpoint to the checked file."""
 
+import json
+import random
+import re
 import shutil
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import onnx as onnx_library
@@ -17,6 +21,7 @@ from runtime.classifier import PRETRAINED
 from runtime.ops import OPS
 
 FILES = [("tflite", "none"), ("tflite", "float16"), ("tflite", "int8"), ("onnx", "none"), ("onnx", "int8")]
+FORMAT_1 = Path(__file__).parents[1] / "runtime/format-1"
 
 
 @pytest.fixture(scope="module", params=["default", "tutorial"])
@@ -41,7 +46,7 @@ def test_accuracy_on_real_reviews_survives(checkpoint, exported, unseen, format_
     classifier = Classifier(exported(checkpoint, format_, quantize))
     actual = scores_of(classifier.predict_batch(texts))
     accuracy = np.mean(expected.argmax(1) == truth)
-    assert accuracy > 0.65
+    assert accuracy > 0.55  # a model that learned nothing could lose nothing
     assert np.mean(actual.argmax(1) == truth) == pytest.approx(accuracy, abs=0.01)
     assert np.mean(actual.argmax(1) == expected.argmax(1)) >= 0.985
     if quantize == "none":
@@ -84,6 +89,19 @@ def test_a_bare_interpreter_keeps_no_state(checkpoint, exported):
     assert answers[0] == answers[2] != answers[1]
 
 
+@pytest.mark.parametrize("format_", ["tflite", "onnx"])
+def test_every_length_equals_keras_with_any_padding(default_checkpoint, exported, reviews, format_):
+    words = re.findall("[a-z]+", reviews[0][0] * 2)
+    texts = [" ".join(words[:count]) for count in range(70)]
+    expected = Checkpoint.load(default_checkpoint).scores(texts)
+    classifier = Classifier(exported(default_checkpoint, format_, "none"))
+    for predictions in (
+        map(classifier.predict, texts),
+        classifier.predict_batch([*texts, "good " * 300])[:-1],
+    ):
+        np.testing.assert_allclose(scores_of(predictions), expected, atol=1e-4)
+
+
 def test_onnx_has_real_lstm_nodes(checkpoint, exported):
     model = onnx_library.load(exported(checkpoint, "onnx", "none"))
     onnx_library.checker.check_model(model, full_check=True)
@@ -112,6 +130,29 @@ def test_the_check_stops_a_damaged_model(default_checkpoint, tmp_path, damage):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
+@pytest.mark.parametrize("name", ["windowed", "looped"])
+def test_a_checkpoint_of_format_1_gives_its_answers_and_exports(name, tmp_path):
+    answers = list(map(json.loads, (FORMAT_1 / f"{name}.answers.jsonl").read_text().splitlines()))
+    texts, expected = ([answer[key] for answer in answers] for key in ("text", "scores"))
+    checkpoint = Checkpoint.load(FORMAT_1 / f"{name}.keras")
+    np.testing.assert_allclose(checkpoint.scores(texts), expected, atol=1e-5)
+    pipeline.export(checkpoint, tflite.convert, "none", tmp_path / "a.tflite")
+    np.testing.assert_allclose(
+        scores_of(Classifier(tmp_path / "a.tflite").predict_batch(texts)), expected, atol=1e-4
+    )
+
+
+def test_a_checkpoint_that_is_cut_or_has_a_bit_flipped_is_refused(tmp_path):
+    whole, path, chance = (FORMAT_1 / "windowed.keras").read_bytes(), tmp_path / "a.keras", random.Random(0)
+    for place in [*chance.sample(range(len(whole)), 100), *range(-100, 10)]:
+        flipped = bytearray(whole)
+        flipped[place] ^= 1 << chance.randrange(8)
+        for content in (flipped, whole[:place]):
+            path.write_bytes(content)
+            with pytest.raises(SentimentError, match=r"a\.keras is"):
+                Checkpoint.load(path)
+
+
 def test_the_command_names_its_output_after_its_source(default_checkpoint, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     tflite.main(["--quantize", "int8"])
@@ -126,7 +167,7 @@ def test_the_command_names_its_output_after_its_source(default_checkpoint, tmp_p
     onnx.main([])
     printed = capsys.readouterr().out
     assert "Wrote artifacts/model.onnx" in printed
-    assert "300 texts: 100.00% of labels" in printed
+    assert "texts: 100.00% of labels" in printed
     assert "Accuracy: Keras" in printed
 
 

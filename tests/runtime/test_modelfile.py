@@ -1,0 +1,126 @@
+"""Files of format version 1 on every backend here: as they were exported, damaged, and written wrongly."""
+
+import io
+import json
+import random
+import tracemalloc
+import zipfile
+import zlib
+from pathlib import Path
+
+import pytest
+
+from runtime import Classifier, SentimentError, backends, modelfile
+
+FOLDER = Path(__file__).with_name("format-1")
+NAMES = ["windowed.tflite", "windowed.onnx"]
+NAMES += [f"{model}.int8.{format_}" for model in ("windowed", "looped") for format_ in ("tflite", "onnx")]
+CASES = [(name, backend) for name in NAMES for backend in backends.installed((FOLDER / name).read_bytes())]
+
+CONTENT = (FOLDER / "looped.int8.tflite").read_bytes()
+GRAPH = CONTENT[: zipfile.ZipFile(io.BytesIO(CONTENT)).infolist()[0].header_offset]
+MEMBERS = modelfile.zip_members(CONTENT, FOLDER)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, backend=None):
+        (tmp_path / "model").write_bytes(content)
+        return Classifier(tmp_path / "model", backend=backend)
+
+    return load
+
+
+@pytest.mark.parametrize(("name", "backend"), CASES)
+def test_the_file_alone_gives_its_answers(load, name, backend):
+    classifier = load((FOLDER / name).read_bytes(), backend)
+    classifier.self_test()
+    lines = (FOLDER / f"{name.split('.')[0]}.answers.jsonl").read_text().splitlines()
+    assert len(lines) == 9
+    for answer in map(json.loads, lines):
+        prediction = classifier.predict(answer["text"])
+        assert classifier.tokenizer.ids(answer["text"]).tolist() == answer["ids"]
+        assert prediction.label == answer["label"]
+        tolerance = 0.02 if "int8" in name else 1e-4
+        assert list(prediction.scores.values()) == pytest.approx(answer["scores"], abs=tolerance)
+
+
+@pytest.mark.parametrize(("name", "backend"), [case for case in CASES if "looped" in case[0]])
+def test_a_file_that_is_cut_or_has_a_bit_flipped_is_refused(load, name, backend):
+    whole, chance = (FOLDER / name).read_bytes(), random.Random(0)
+    for place in [*chance.sample(range(len(whole)), 150), *range(-100, 10)]:
+        flipped = bytearray(whole)
+        flipped[place] ^= 1 << chance.randrange(8)
+        for content in (flipped, whole[:place], whole + whole[place:]):
+            with pytest.raises(SentimentError, match=r"cut short|checksum is wrong"):
+                load(content, backend)
+
+
+def test_a_checkpoint_is_told_from_an_exported_file():
+    with pytest.raises(SentimentError, match="is a checkpoint: export it"):
+        Classifier(FOLDER / "windowed.keras")
+
+
+@pytest.mark.parametrize(
+    ("part", "change"),
+    [
+        (None, {"labels": ["a", "b", "c"]}),
+        (None, {"labels": ["a", "a"]}),
+        (None, {"labels": [0, 1]}),
+        (None, {"min_coverage": "x"}),
+        (None, {"format": None}),
+        ("padding", {"length": 10**9}),
+        ("padding", {"length": None, "multiple": 0}),
+        ("padding", {"pad": "left"}),
+        ("padding", {"id": None}),
+        ("rules", {"unknown_id": -1}),
+        ("rules", {"hash_buckets": 10**12}),
+        ("rules", {"replacements": [["", "x"]]}),
+        ("rules", {"characters": [[0, 32, "explode"]]}),
+        ("rules", {"novelty": True}),
+    ],
+    ids=str,
+)
+def test_a_sealed_file_with_a_wrong_manifest_is_refused(load, part, change):
+    manifest = json.loads(MEMBERS["manifest.json"])
+    (manifest[part] if part else manifest).update(change)
+    with pytest.raises(SentimentError, match="no valid manifest"):
+        load(modelfile.with_members(GRAPH, MEMBERS | {"manifest.json": json.dumps(manifest)}))
+
+
+@pytest.mark.parametrize("vocabulary", ["[1, 2]", "null", "[" * 100_000], ids=["numbers", "null", "deep"])
+def test_a_sealed_file_with_a_wrong_vocabulary_is_refused(load, vocabulary):
+    with pytest.raises(SentimentError, match="no valid manifest"):
+        load(modelfile.with_members(GRAPH, MEMBERS | {"vocabulary.json": vocabulary}))
+
+
+@pytest.mark.parametrize("backend", backends.installed(CONTENT))
+def test_a_sealed_file_without_a_whole_graph_is_refused(load, backend):
+    with pytest.raises(SentimentError, match="export it again"):
+        load(modelfile.with_members(GRAPH[:200], MEMBERS), backend)
+
+
+@pytest.mark.parametrize(
+    ("method", "understated", "message"),
+    [
+        (zipfile.ZIP_DEFLATED, False, "unpacks to 8 MB"),
+        (zipfile.ZIP_DEFLATED, True, "Bad CRC"),
+        (zipfile.ZIP_BZIP2, True, "unusual compression"),
+    ],
+)
+def test_a_bomb_is_refused_unopened(load, method, understated, message):
+    buffer = io.BytesIO(GRAPH)
+    with zipfile.ZipFile(buffer, "a") as archive:
+        archive.writestr("vocabulary.json", b"[]" + b" " * 2**23, method)
+        if understated:
+            member = archive.getinfo("vocabulary.json")
+            member.file_size, member.CRC = 2, zlib.crc32(b"[]")
+        archive.comment = modelfile.BLANK_SEAL
+    load(CONTENT)  # for its imports
+    tracemalloc.start()
+    try:
+        with pytest.raises(SentimentError, match=message):
+            load(modelfile.seal(buffer.getvalue()))
+        assert tracemalloc.get_traced_memory()[1] < 2**22
+    finally:
+        tracemalloc.stop()
