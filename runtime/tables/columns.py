@@ -15,16 +15,8 @@ MAX_TITLE_ROWS = 20
 MAX_COLUMNS = 5_000
 _NAMES = {
     "text": {
-        "text",
-        "review",
-        "sentence",
-        "phrase",
-        "comment",
-        "tweet",
-        "message",
-        "content",
-        "body",
-        "feedback",
+        *("text", "review", "sentence", "phrase", "comment", "tweet", "message"),
+        *("content", "body", "feedback"),
     },
     "label": {
         *("label", "sentiment", "polarity", "emotion", "class", "category", "target", "intent"),
@@ -57,16 +49,16 @@ def named_header(rows: Sequence[Cells], options: ReadOptions) -> tuple[int, int]
 
 
 def _names(cell: str, role: str, asked: str | None) -> bool:
-    if asked and not asked.isdecimal() and _key(cell) == _key(asked):
+    if asked and not asked.isdecimal() and label_key(cell) == label_key(asked):
         return True
     words = _words(cell)
     return 0 < len(words) <= 2 and _NAMES[role].issuperset(words)
 
 
-def check_width(count: int) -> None:
+def check_width(count: int, where: str = "it") -> None:
     if count > MAX_COLUMNS:
         raise SentimentError(
-            f"it has {count:,} columns and the limit is {MAX_COLUMNS:,}: keep those you need"
+            f"{where} has {count:,} columns and the limit is {MAX_COLUMNS:,}: keep those you need"
         )
 
 
@@ -113,7 +105,7 @@ def choose_columns(
         return SentimentError(f"{cause}. Its columns are {', '.join(listed)}: choose with {flags}")
 
     def by_name(role: str, asked: str | None) -> list[int]:
-        exact = [place for place, name in enumerate(names) if _key(name) == _key(asked or role)]
+        exact = [place for place, name in enumerate(names) if label_key(name) == label_key(asked or role)]
         if asked is None:
             return exact
         if not exact and asked.isdecimal() and 1 <= int(asked) <= len(names):
@@ -169,7 +161,9 @@ def _title_rows(rows: Sequence[Cells]) -> int:
 
 def _is_header(first: Cells, rest: Sequence[Cells], options: ReadOptions) -> bool:
     """Whether a row without any usual name stands out from the columns below it."""
-    if _recurs(first, rest) or any(key in _USUAL_LABELS or NUMBER.fullmatch(key) for key in map(_key, first)):
+    if _recurs(first, rest) or any(
+        key in _USUAL_LABELS or NUMBER.fullmatch(key) for key in map(label_key, first)
+    ):
         return False
     columns = [_column(rest, place) for place in range(len(first))]
     single_words = len(first) > 1 and all(cell.isascii() and cell.isidentifier() for cell in first)
@@ -191,11 +185,12 @@ def _is_header(first: Cells, rest: Sequence[Cells], options: ReadOptions) -> boo
 
 def _recurs(row: Cells, rows: Sequence[Cells], but: Sequence[str] = ()) -> bool:
     """Whether one of the row's values stands in the same column of a different row, as labels do."""
-    others = [other for other in rows if other != row]
+    keys = [None if cell in but else cell.strip().lower() or None for cell in row]
     return any(
-        cell.strip().lower() in map(str.lower, _column(others, place))
-        for place, cell in enumerate(row)
-        if cell.strip() and cell not in but
+        key == cell.strip().lower()
+        for other in rows
+        if other != row
+        for key, cell in zip(keys, other, strict=False)
     )
 
 
@@ -205,10 +200,6 @@ def _column(rows: Sequence[Cells], place: int) -> list[str]:
 
 def _filled(row: Cells) -> int:
     return sum(bool(cell.strip()) for cell in row)
-
-
-def _key(name: str) -> str:
-    return label_key(name[:1000])
 
 
 def _words(name: str) -> list[str]:

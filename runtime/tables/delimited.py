@@ -141,5 +141,6 @@ def _of_width(rows: Iterable[Row], width: int) -> Iterator[Row]:
         number, cells, problem, _ = row
         if "".join(cells).strip():
             if len(cells) > width:
+                columns.check_width(len(cells), f"row {number:,}")
                 problem = f"has more than {width} cell(s): put quotes around a text that holds the separator"
             yield number, cells + [""] * (width - len(cells)), problem, None

@@ -43,12 +43,17 @@ def _objects(lines: Iterator[str]) -> Iterator[Row]:
 def _with_cells(rows: Iterator[Row], layout: Layout) -> Iterator[Row]:
     keys = layout.columns
     chosen = [keys[place] for place in (layout.text, layout.label) if place is not None]
+    places = {key: place for place, key in enumerate(keys)}
     for number, cells, problem, source in rows:
         fields = source.fields if source else {keys[layout.text]: cells[0]}
         for key in chosen:
             if isinstance(fields.get(key), list | dict):
                 problem = f"has a list or an object as its {key!r}: give one value"
-        yield number, list(map(_as_text, map(fields.get, keys))), problem, source
+        cells = [""] * len(keys)
+        for key, value in fields.items():
+            if key in places:
+                cells[places[key]] = _as_text(value)
+        yield number, cells, problem, source
 
 
 def _as_text(value: Any) -> str:

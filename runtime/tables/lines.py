@@ -48,15 +48,17 @@ def _blocks(text: io.TextIOWrapper, bytes_read: Callable[[], int]) -> Iterator[l
             characters, line_count = characters + len(block), line_count + len(lines)
             if lines and len(lines[-1]) > MAX_ROW_CHARACTERS:
                 raise row_too_long(line_count)
-            if characters > max(SMALL_BYTES, MAX_EXPANSION * bytes_read()):
-                raise SentimentError(
-                    f"it unpacks to over {MAX_EXPANSION} times its size: gunzip it if it is real"
-                )
+            check_expansion(characters, bytes_read(), "gunzip it")
             yield lines
     except UnicodeError as error:
         raise not_decodable(text.encoding, error) from None
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise SentimentError(f"the gzip file is cut short or damaged ({error}): copy it again") from None
+
+
+def check_expansion(characters: int, size: int, remedy: str) -> None:
+    if characters > max(SMALL_BYTES, MAX_EXPANSION * size):
+        raise SentimentError(f"it unpacks to over {MAX_EXPANSION} times its size: {remedy} if it is real")
 
 
 def row_too_long(number: int) -> SentimentError:

@@ -17,17 +17,8 @@ from runtime.tables.workbook import open_workbook
 
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 _FOREIGN_SUFFIXES = {
-    ".xls",
-    ".xlsb",
-    ".ods",
-    ".numbers",
-    ".parquet",
-    ".zip",
-    ".tar",
-    ".tgz",
-    ".bz2",
-    ".xz",
-    ".zst",
+    *(".xls", ".xlsb", ".ods", ".numbers", ".parquet"),
+    *(".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst"),
 }
 _JSON_START = re.compile(r'\s*\{\s*"')
 

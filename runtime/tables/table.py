@@ -73,7 +73,7 @@ def take(rows: Iterator[Row], count: int, characters: int) -> list[Row]:
     for row in rows:
         taken.append(row)
         cells = row[1]
-        characters -= len(row[3].line) if row[3] else len("".join(cells)) + len(cells)
+        characters -= len(cells) + len(row[3].line if row[3] else "".join(cells))
         count -= 1
         if not count or characters < 0:
             break

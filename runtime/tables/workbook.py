@@ -9,9 +9,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from runtime.archives import check_members
 from runtime.errors import SentimentError, require
-from runtime.tables.columns import find_layout
-from runtime.tables.lines import SMALL_BYTES
+from runtime.tables.columns import check_width, find_layout
+from runtime.tables.lines import SMALL_BYTES, check_expansion
 from runtime.tables.options import ReadOptions
 from runtime.tables.table import Row, Table, sample
 
@@ -26,20 +27,19 @@ def open_workbook(path: Path, options: ReadOptions, *, labelled: bool) -> Iterat
     require("train", "openpyxl", "defusedxml")  # openpyxl refuses entity bombs only with defusedxml
     import openpyxl
 
+    size = path.stat().st_size
     with path.open("rb") as file:
         with _parsing():
-            unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
-            if unpacked > min(MAX_UNPACKED_BYTES, max(SMALL_BYTES, MAX_EXPANSION * path.stat().st_size)):
-                raise SentimentError(
-                    f"it unpacks to {unpacked >> 20:,} MB, which is too much: save it as CSV"
-                )
+            archive = zipfile.ZipFile(file)
+            limit = min(MAX_UNPACKED_BYTES, max(SMALL_BYTES, MAX_EXPANSION * size))
+            check_members(archive, archive.infolist(), limit)
             workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         with closing(workbook):
             tables, errors = {}, []
             for sheet in workbook.worksheets:
                 if sheet.sheet_state == "visible":
                     try:
-                        tables[sheet.title] = _read_sheet(sheet, options, labelled)
+                        tables[sheet.title] = _read_sheet(sheet.title, _rows(sheet, size), options, labelled)
                     except SentimentError as error:
                         errors.append(f"sheet {sheet.title!r}: {error}")
             if not tables:
@@ -49,8 +49,7 @@ def open_workbook(path: Path, options: ReadOptions, *, labelled: bool) -> Iterat
             yield tables[title]
 
 
-def _read_sheet(sheet: Any, options: ReadOptions, labelled: bool) -> Table:
-    rows = _rows(sheet)
+def _read_sheet(title: str, rows: Iterator[Row], options: ReadOptions, labelled: bool) -> Table:
     first = sample(rows)
     width = max((len(row[1]) for row in first), default=0)
 
@@ -58,25 +57,35 @@ def _read_sheet(sheet: Any, options: ReadOptions, labelled: bool) -> Table:
         return row[0], row[1] + [""] * (width - len(row[1])), "", None
 
     layout, skipped = find_layout([padded(row)[1] for row in first], options, labelled=labelled)
-    return Table(layout, map(padded, chain(first[skipped:], rows)), f"sheet {sheet.title!r}", ",")
+    return Table(layout, map(padded, chain(first[skipped:], rows)), f"sheet {title!r}", ",")
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _rows(sheet: Any, size: int) -> Iterator[Row]:
+    """The rows that are not blank. `size` is the file's, in bytes."""
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # some programs state too few rows, and openpyxl would stop there
-    rows = enumerate(islice(sheet.iter_rows(values_only=True), _EXCEL_ROWS), 1)
+    rows = enumerate(sheet.iter_rows(values_only=True), 1)
+    characters = 0
     while True:
         with _parsing():
             block = list(islice(rows, 100))
         if not block:
             return
         for number, values in block:
-            filled = {
-                place: unescape(_as_text(value)) for place, value in enumerate(values) if value is not None
-            }
-            if "".join(filled.values()).strip():
-                yield number, [filled.get(place, "") for place in range(max(filled) + 1)], "", None
+            if number > _EXCEL_ROWS:
+                raise SentimentError(
+                    f"it has over {_EXCEL_ROWS:,} rows, unlike any of Excel's: save it as CSV"
+                )
+            cells = ["" if value is None else unescape(_as_text(value)) for value in values]
+            text = "".join(cells)
+            # A few bytes can name a far column or a long shared string.
+            characters += len(cells) + len(text)
+            check_expansion(characters, size, "save it as CSV")
+            if text.strip():
+                del cells[max(place for place, cell in enumerate(cells) if cell) + 1 :]
+                check_width(len(cells), f"row {number:,}")
+                yield number, cells, "", None
 
 
 def _as_text(value: object) -> str:
@@ -89,8 +98,8 @@ def _parsing() -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except SentimentError:
-        raise
+    except SentimentError as error:
+        raise SentimentError(f"{error}: save it as CSV") from None
     except Exception as error:
         raise SentimentError(
             f"it is damaged, locked with a password, or no xlsx workbook ({error}): save it again"

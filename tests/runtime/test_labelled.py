@@ -51,6 +51,10 @@ def test_labels_have_one_spelling_and_texts_stay_text(read):
     ]
 
 
+def test_a_label_of_endless_marks_is_cut(read):
+    assert read("text,label\na," + "\u0301" * 50_000 + "\u0316" * 50_000).labels == ["\u0301" * 1_000]
+
+
 def test_known_labels_come_back_in_their_own_spelling(read):
     assert read("text,label\na, good\nb,BAD\n", known_labels=["Bad", "Good"]).labels == ["Good", "Bad"]
     with pytest.raises(SentimentError, match=r"Bad, Good, but the data has meh \(see row 3 .*--labels"):
@@ -168,6 +172,7 @@ def test_other_encodings_need_their_name(read, encoding):
         ("a.jsonl", '{"text": "a", "label": [1, 2]}\n', "row 1 .* a list or an object"),
         ("a.json", "[" * 100_000, "row 1 is no JSON object"),
         ("a.csv", "text," * 500_000, "500,001 columns"),
+        ("a.csv", "text,label\nok,1\n" + "," * 9_999 + "x", "row 3 has 10,000 columns"),
         ("a.xls", "", "save it as CSV"),
     ],
     ids=lambda value: value[:30],

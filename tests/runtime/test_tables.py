@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import random
+from contextlib import suppress
 
 import pytest
 
@@ -89,6 +90,24 @@ def test_noise_gives_rows_or_a_message(tmp_path, name):
             except SentimentError:
                 outcomes.add(SentimentError)
     assert outcomes == {str, SentimentError}
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl"])
+def test_a_flipped_bit_changes_one_row_at_most_and_none_in_gzip(tmp_path, name):
+    chance, path = random.Random(4), tmp_path / name
+    rows = [("text", "label"), *random_rows(chance, PIECES)]
+    lines = "".join(json.dumps({"text": text, "label": label}) + "\n" for text, label in rows[1:])
+    plain = {"a.csv": as_csv(rows), "a.tsv": as_csv(rows, delimiter="\t"), "a.jsonl": lines}[name].encode()
+    for whole, may_change in ((plain, 1), (gzip.compress(plain, mtime=0), 0)):
+        for _ in range(150):
+            flipped = bytearray(whole)
+            flipped[chance.randrange(len(whole))] ^= 1 << chance.randrange(8)
+            path.write_bytes(flipped)
+            with suppress(SentimentError):
+                examples = read_labelled([path])
+                assert (
+                    len(set(rows[1:]) - set(zip(examples.texts, examples.labels, strict=True))) <= may_change
+                )
 
 
 def test_a_gzip_file_cut_anywhere_is_refused(tmp_path):

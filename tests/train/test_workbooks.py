@@ -34,6 +34,11 @@ def edit(path, change):
     return path
 
 
+def with_rows(rows):
+    added = "".join(rows).encode()
+    return lambda xml: xml.replace(b"</sheetData>", added + b"</sheetData>")
+
+
 def test_the_table_is_found_on_a_later_sheet_below_a_title(tmp_path):
     data = [["Our reviews"], [], *([None, *row] for row in ROWS)]
     examples = read_labelled([save(tmp_path / "a.xlsx", Notes=[["Read me"]], Data=data)])
@@ -54,6 +59,9 @@ def test_a_sheet_that_understates_its_size_is_read_whole(tmp_path):
         (lambda xml: xml + b" " * 2**25, "unpacks to 32 MB"),
         (lambda xml: b'<!DOCTYPE x [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]>' + xml, "damaged"),
         (lambda xml: xml[:-40], "damaged"),
+        (with_rows(['<row r="2000000000"/>']), "over 1,048,576 rows"),
+        (with_rows(f'<row r="{n}"><c r="XFD{n}"/></row>' for n in range(9, 2_000)), "over 500 times"),
+        (with_rows(['<row r="9"><c r="XFD9"><v>1</v></c></row>']), "row 9 has 16,384 columns"),
     ],
 )
 def test_bombs_and_broken_sheets_are_refused(tmp_path, change, message):
