@@ -1,11 +1,14 @@
 """Write a file so that it is either whole or untouched."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from runtime.errors import SentimentError
+
+_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 @contextmanager
@@ -20,6 +23,15 @@ def replacing(path: Path) -> Iterator[Path]:
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())  # a Pi can lose power between the rename and the write-back
+        if path.exists():
+            temporary.chmod(path.stat().st_mode)  # a private file stays private
         temporary.replace(path)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise SentimentError(
+            f"cannot write {path} ({os.strerror(error.errno or 0)}), so any earlier file is as it was: "
+            "free some space, or write elsewhere"
+        ) from error
     finally:
         temporary.unlink(missing_ok=True)

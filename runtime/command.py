@@ -1,4 +1,4 @@
-"""How every command behaves at its edges: errors, Ctrl-C, closed pipes and log noise."""
+"""How every command behaves at its edges: errors, signals, closed pipes and log noise."""
 
 import functools
 import io
@@ -20,6 +20,8 @@ def command(main: Callable[[Arguments], None]) -> Callable[..., None]:
     def guarded(argv: Arguments = None) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
+        # `kill`, `timeout` and `docker stop` end a command as Ctrl-C does, so that it tidies up.
+        on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             main(argv)
             sys.stdout.flush()
@@ -31,6 +33,8 @@ def command(main: Callable[[Arguments], None]) -> Callable[..., None]:
             sys.exit(128 + signal.SIGINT)
         except (SentimentError, OSError) as error:
             sys.exit(f"error: {error}")
+        finally:
+            signal.signal(signal.SIGTERM, on_termination)
 
     return guarded
 

@@ -120,3 +120,9 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.1 * peaks[1]
+
+
+def test_a_private_output_stays_private(label, tmp_path):
+    (tmp_path / "out.csv").touch(0o600)
+    assert len(label("text\ngood\n")) == 2
+    assert (tmp_path / "out.csv").stat().st_mode & 0o777 == 0o600
