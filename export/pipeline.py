@@ -62,10 +62,10 @@ def run(
     adapt: Callable[[Checkpoint], Checkpoint] = lambda checkpoint: checkpoint,
 ) -> None:
     """The body of an export command. `adapt` fits the checkpoint to a target before it is converted."""
-    source = _source(arguments.model)
+    source = sources.checkpoint_named(arguments.model) if arguments.model else sources.default_checkpoint()
     out = arguments.out or _named_after(source, arguments.quantize, suffix)
-    if out.suffix.lower() != Path(f"x{suffix}").suffix:
-        raise SentimentError(f"--out {out} must end in {Path(f'x{suffix}').suffix}")
+    if out.suffix.lower() != (ending := suffix[suffix.rindex(".") :]):
+        raise SentimentError(f"--out {out} must end in {ending}")
     if arguments.check and not arguments.check.exists():
         raise SentimentError(f"--check {arguments.check} does not exist")
     reading, importing = ReadOptions.from_arguments(arguments), ImportOptions.from_arguments(arguments)
@@ -99,21 +99,6 @@ def run(
     )
     if sample:
         print(f"Accuracy: Keras {result.keras_accuracy:.2%}, this file {result.file_accuracy:.2%}")
-
-
-def _source(model: Path | None) -> Path:
-    trained = sources.ARTIFACTS / "model.keras"
-    if model is None:
-        return trained if trained.exists() else sources.PRETRAINED
-    if str(model) == "pretrained":
-        return sources.PRETRAINED
-    if (model / "saved_model.pb").exists():
-        raise SentimentError(
-            f"{model} is a SavedModel, which is a program: load it in Keras 2 and save it as model.keras"
-        )
-    if not model.is_file():
-        raise SentimentError(f"there is no model file {model}: `python -m train` makes one")
-    return model
 
 
 def _named_after(source: Path, quantize: str, suffix: str) -> Path:
