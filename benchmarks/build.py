@@ -23,7 +23,9 @@ def training(data: Path) -> None:
     command = partial(python, "-m", "train", "--data", data / "imdb/train.csv.gz")
     times = seconds({name: partial(command, "--model", name, "--out", WORK / name) for name in MODELS}, 1)
     epochs = {name: len(json.loads((WORK / name / "metrics.json").read_text())["history"]) for name in MODELS}
-    print_table(["Training", "Seconds", "Epochs"], ([name, f"{times[name]:.0f}", epochs[name]] for name in MODELS))
+    print_table(
+        ["Training", "Seconds", "Epochs"], ([name, f"{times[name]:.0f}", epochs[name]] for name in MODELS)
+    )
 
 
 def exporting(data: Path) -> None:
@@ -78,6 +80,8 @@ def _fasttext(data: Path) -> None:
     source = WORK / "fasttext.txt"
     pairs = zip(*shuffled(data / "imdb/train.csv.gz"), strict=True)
     source.write_text("".join(f"__label__{label} {for_fasttext(text)}\n" for text, label in pairs), "utf-8")
-    model = fasttext.train_supervised(str(source), dim=16, wordNgrams=2, epoch=10, lr=0.5, thread=1, verbose=0)
+    model = fasttext.train_supervised(
+        str(source), dim=16, wordNgrams=2, epoch=10, lr=0.5, thread=1, verbose=0
+    )
     model.quantize(str(source), qnorm=True, retrain=True, cutoff=50_000, thread=1)
     model.save_model(str(WORK / "fasttext.ftz"))

@@ -31,7 +31,14 @@ def _rows(test: Path) -> Iterator[list[str]]:
             path = WORK / model / name
             for backend in ("litert", "tflite-runtime", "numpy") if format_ == "tflite" else ("onnxruntime",):
                 code = "import sys; from benchmarks.fidelity import save_scores; save_scores(*sys.argv[1:])"
-                python("-c", code, path, backend, test, executable=OLD_PYTHON if backend == "tflite-runtime" else None)
+                python(
+                    "-c",
+                    code,
+                    path,
+                    backend,
+                    test,
+                    executable=OLD_PYTHON if backend == "tflite-runtime" else None,
+                )
                 scores, abstained = np.load(WORK / "scores.npy").T
                 yield [
                     *(model, name, f"{path.stat().st_size / 1000:,.0f}", backend),

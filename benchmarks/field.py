@@ -47,16 +47,36 @@ def peer_speed(data: Path) -> None:
                 start = time.perf_counter()
                 contender.predict(text)
                 latencies[name].append((time.perf_counter() - start) * 1e6)
-    batches = seconds({name: partial(c.predict_all, texts[: counts[name]]) for name, c in contenders.items()}, 3)
-    code = f"import sys, benchmarks.peers as p; p.CONTENDERS[sys.argv[1]]().predict('great film'); {PRINT_PEAK}"
+    batches = seconds(
+        {name: partial(c.predict_all, texts[: counts[name]]) for name, c in contenders.items()}, 3
+    )
+    code = (
+        f"import sys, benchmarks.peers as p; p.CONTENDERS[sys.argv[1]]().predict('great film'); {PRINT_PEAK}"
+    )
     peaks = {name: float(python("-c", code, name)) for name in contenders}
     starts = seconds({name: partial(python, "-c", code, name) for name in contenders}, 3)
 
-    header = ["Model", "Accuracy", "File, MB", "Start-up, ms", "Peak MB", "Median, µs", "p99, µs", "Reviews a second"]
+    header = [
+        "Model",
+        "Accuracy",
+        "File, MB",
+        "Start-up, ms",
+        "Peak MB",
+        "Median, µs",
+        "p99, µs",
+        "Reviews a second",
+    ]
     rows = (
         [
             *(name, f"{accuracies[name]:.1%}", f"{contender.size / 1e6:.2f}", f"{starts[name] * 1000:,.0f}"),
-            *(f"{n:,.0f}" for n in (peaks[name], *np.percentile(latencies[name], [50, 99]), counts[name] / batches[name])),
+            *(
+                f"{n:,.0f}"
+                for n in (
+                    peaks[name],
+                    *np.percentile(latencies[name], [50, 99]),
+                    counts[name] / batches[name],
+                )
+            ),
         ]
         for name, contender in contenders.items()
     )

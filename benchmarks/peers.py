@@ -20,7 +20,9 @@ class Contender:
     size: int  # bytes
     predict: Callable[[str], Any]  # to the label
     predict_batch: Callable[[Sequence[str]], Sequence[Any]] | None = None
-    predict_ids: Callable[[Any], str] | None = None  # for a stock model, whose plain tokenizer is not training's
+    predict_ids: Callable[[Any], str] | None = (
+        None  # for a stock model, whose plain tokenizer is not training's
+    )
 
     def predict_all(self, texts: Sequence[str]) -> Sequence[Any]:
         return self.predict_batch(texts) if self.predict_batch else list(map(self.predict, texts))
@@ -50,7 +52,10 @@ def _stock(path: Path, run: Callable[[Any], Any]) -> Contender:
         return _label(run(ids)[0, 0] > 0.5)
 
     def predict(text: str) -> str:
-        ids, known = np.zeros((1, LENGTH), np.int32), [look_up(word, 1) for word in text.lower().split()[:LENGTH]]
+        ids, known = (
+            np.zeros((1, LENGTH), np.int32),
+            [look_up(word, 1) for word in text.lower().split()[:LENGTH]],
+        )
         ids[0, : len(known)] = known
         return predict_ids(ids)
 
@@ -95,9 +100,13 @@ def fasttext() -> Contender:
     model = fasttext.load_model(str(WORK / "fasttext.ftz"))
 
     def predict_batch(texts: Sequence[str]) -> list[str]:
-        return [labels[0].removeprefix("__label__") for labels in model.predict(list(map(for_fasttext, texts)))[0]]
+        return [
+            labels[0].removeprefix("__label__") for labels in model.predict(list(map(for_fasttext, texts)))[0]
+        ]
 
-    return Contender((WORK / "fasttext.ftz").stat().st_size, lambda text: predict_batch([text])[0], predict_batch)
+    return Contender(
+        (WORK / "fasttext.ftz").stat().st_size, lambda text: predict_batch([text])[0], predict_batch
+    )
 
 
 def vader() -> Contender:

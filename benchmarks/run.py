@@ -3,22 +3,34 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import build, commands, fidelity, field, own_data, speed
+from benchmarks import build, commands, fidelity, field, own_data, speed, teachers
 
 STAGES = {
     stage.__name__: stage
     for stage in (
-        *(build.training, build.exporting, build.files, fidelity.fidelity, field.peer_accuracy, field.peer_speed),
+        *(
+            build.training,
+            build.exporting,
+            build.files,
+            fidelity.fidelity,
+            field.peer_accuracy,
+            field.peer_speed,
+        ),
         *(speed.interfaces, speed.long_texts, speed.old_interpreter, commands.commands),
         *(own_data.other_sets, own_data.fine_tuning, own_data.many_rows),
+        *(teachers.unlabelled, teachers.max_size, teachers.encoder, teachers.pretrained),
     )
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that docs/benchmarks.md describes")
-    parser.add_argument("--only", nargs="+", choices=STAGES, help="these stages, on the files of an earlier run")
+    parser.add_argument(
+        "--data", type=Path, required=True, help="the folder that docs/benchmarks.md describes"
+    )
+    parser.add_argument(
+        "--only", nargs="+", choices=STAGES, help="these stages, on the files of an earlier run"
+    )
     arguments = parser.parse_args()
     for name in arguments.only or STAGES:
         STAGES[name](arguments.data)

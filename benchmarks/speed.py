@@ -67,15 +67,25 @@ def _on_tflite_runtime(data: Path) -> None:
 def long_texts(data: Path) -> None:
     words = " ".join(shuffled(data / "imdb/test.csv.gz")[0][:300]).split()
     rows = []
-    for path, backend in ((DEFAULT, "litert"), (DEFAULT.with_suffix(".onnx"), "onnxruntime"), (DEFAULT, "numpy")):
+    for path, backend in (
+        (DEFAULT, "litert"),
+        (DEFAULT.with_suffix(".onnx"), "onnxruntime"),
+        (DEFAULT, "numpy"),
+    ):
         classifier = Classifier(path, backend=backend)
-        # Ten different texts against the one that joins them: the same words, and no cache that favours either.
+        # Ten different texts against the one that joins them: the same words, so no cache favours either.
         parts = [" ".join(words[start : start + 3000]) for start in range(0, 30_000, 3000)]
         whole = " ".join(parts)
-        times = seconds({"parts": partial(_each(classifier.predict), parts), "whole": partial(classifier.predict, whole)}, 25)
+        times = seconds(
+            {"parts": partial(_each(classifier.predict), parts), "whole": partial(classifier.predict, whole)},
+            25,
+        )
         explain = seconds({"": partial(classifier.explain, whole)}, 1)[""]
         load = f"from runtime import Classifier; c = Classifier('{path}', backend='{backend}'); "
-        peaks = [python("-c", f"{load} c.predict({text}); {PRINT_PEAK}") for text in ("'good'", "'\\u597d' * 200_000")]
+        peaks = [
+            python("-c", f"{load} c.predict({text}); {PRINT_PEAK}")
+            for text in ("'good'", "'\\u597d' * 200_000")
+        ]
         rows.append(
             [
                 *(backend, f"{times['parts'] * 100:.1f}", f"{times['whole'] * 1000:.1f}"),

@@ -16,7 +16,10 @@ from train.__main__ import main
 from train.split import Split, hold_out
 from train.text_rules import standard_rules
 
-SECRETS = "Mail zq.hidden@vaultmail.example or https://vault.example/zqtoken, call 555-014-7733, key 4111111111111111."
+SECRETS = (
+    "Mail zq.hidden@vaultmail.example or https://vault.example/zqtoken, "
+    "call 555-014-7733, key 4111111111111111."
+)
 
 
 def write(path, pairs):

@@ -54,10 +54,13 @@ def taught(
     return lessons
 
 
+def labelled(data: Split, *, balance: bool) -> Lessons:
+    """Texts with their own labels, weighted as training weighs them."""
+    classes = np.unique(data.labels, return_inverse=True)[1]
+    return Lessons(data.texts, np.diag(class_weights(classes, balance=balance))[classes])
+
+
 def paraphrased(data: Split, paraphrases: Sequence[str], *, balance: bool) -> Lessons:
     """The paraphrases that differ from their texts, each with its text's label and weight."""
-    classes = np.unique(data.labels, return_inverse=True)[1]
     new = [i for i, text in enumerate(paraphrases) if text.split() != data.texts[i].split()]
-    return Lessons(
-        [paraphrases[i] for i in new], np.diag(class_weights(classes, balance=balance))[classes[new]]
-    )
+    return Lessons([paraphrases[i] for i in new], labelled(data, balance=balance).targets[new])
