@@ -33,8 +33,6 @@ RECIPE = Recipe(
     units=16,
     dropout=0.2,
     learning_rate=0.005,
-    epochs=4,
+    epochs=3,
     min_steps=300,
-    word_dropout=0.2,
-    rare_word_dropout=8e-6,
 )

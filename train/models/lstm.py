@@ -3,6 +3,7 @@
 from typing import Any
 
 import keras
+import numpy as np
 from keras import layers
 
 from runtime.padding import Padding
@@ -10,15 +11,21 @@ from train.recipe import Corpus, Recipe, ids_input, output_layer
 
 
 def build(recipe: Recipe, corpus: Corpus) -> Any:
-    return keras.Sequential(
+    lstm = layers.LSTM(recipe.units)
+    model = keras.Sequential(
         [
             ids_input(recipe),
             layers.Embedding(corpus.id_count, recipe.embedding, mask_zero=recipe.padding.pad == "post"),
             layers.Dropout(recipe.dropout),
-            layers.LSTM(recipe.units),
+            lstm,
             output_layer(corpus),
         ]
     )
+    # Each cell starts with a memory of its own span, from 2 words to the whole text. Keras's start forgets
+    # within a few words. The gates are input, forget, candidate and output.
+    forget = np.log(np.geomspace(2, recipe.padding.length, recipe.units))
+    lstm.cell.bias.assign(np.concatenate([np.zeros_like(forget), forget, np.zeros(2 * recipe.units)]))
+    return model
 
 
 RECIPE = Recipe(
@@ -30,7 +37,7 @@ RECIPE = Recipe(
     dropout=0.2,
     learning_rate=0.01,
     batch=128,
-    epochs=5,
+    epochs=4,
     min_steps=200,
     word_dropout=0.05,
     rare_word_dropout=8e-6,
