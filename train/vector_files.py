@@ -15,7 +15,7 @@ from runtime.errors import SentimentError
 
 MAX_WIDTH = 4_096
 _MAX_LINE = 32 * MAX_WIDTH
-_NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 Vectors = Iterator[tuple[str, np.ndarray]]
 
@@ -35,8 +35,12 @@ def read_vectors(path: Path) -> Vectors:
 
 def _records(file: IO[bytes]) -> Vectors:
     first = file.readline(_MAX_LINE).removeprefix(codecs.BOM_UTF8)
+    if not first:
+        raise ValueError("it is empty")
     if first.startswith(b"PK\x03\x04"):
         raise ValueError("it is a ZIP archive, so unpack it first")
+    if b"\r" in first.rstrip():
+        raise ValueError("its lines end in carriage returns alone, or it is no such file")
     lines = iter(lambda: file.readline(_MAX_LINE), b"")
     header = first.split()
     if len(header) != 2 or not all(map(bytes.isdigit, header)):
