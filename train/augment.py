@@ -1,7 +1,7 @@
 """Altered copies of training texts: synonym replacement, random insertion and random deletion."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,24 +14,32 @@ from train.wordnet import synonyms
 
 SHARE = 0.1  # of a text's words, that one copy alters
 NEGATION_REACH = 3  # the words after a negation that stay as they are, and together
+MIN_LISTED = 0.25  # our lists hold 49% of the words of English tweets, and 14% of those of Spanish ones
 
 
 def augmented(corpus: Corpus, texts: Sequence[str], tokenizer: Tokenizer, copies: int, seed: int) -> Corpus:
     """The corpus of `texts`, followed by `copies` altered copies of it."""
     if not copies:
         return corpus
-    # Only words of these two English lists change, so another language's negations are safe too.
+    # Only the words of these two lists change.
     choices: dict[str, list[str]] = {word: [] for word in stop_words()}
     for word, others in synonyms().items():
         choices[word] = [other for other in others if not tokenizer.look_up([utf8(other)])[1]]
+    _require_english(texts, tokenizer, choices)
     rng, rows = random.Random(seed), list(corpus.rows)
     for _ in range(copies):
         for text in texts:
             words = altered([word.decode() for word in tokenizer.words(text)], choices, rng)
             rows.append(tokenizer.look_up(list(map(utf8, words)))[0])
-    if rows == list(corpus.rows) * (copies + 1):
-        raise SentimentError("--augment changes English words only, and found none to change: leave it out")
     return replace(corpus, rows=rows, classes=np.tile(corpus.classes, copies + 1))
+
+
+def _require_english(texts: Sequence[str], tokenizer: Tokenizer, listed: Container[str]) -> None:
+    """In another language, an English-looking word may be a negation, like the Spanish `sin`."""
+    sample = texts[:: len(texts) // 1000 + 1]
+    english = [word.decode() in listed for text in sample for word in tokenizer.words(text)]
+    if sum(english) <= MIN_LISTED * len(english):
+        raise SentimentError("--augment changes English words, and these texts have too few: leave it out")
 
 
 def altered(words: Sequence[str], choices: Mapping[str, Sequence[str]], rng: random.Random) -> list[str]:

@@ -23,7 +23,7 @@ def build(recipe: Recipe, corpus: Corpus) -> Any:
     )
     # Each cell starts with a memory of its own span, from 2 words to the whole text. Keras's start forgets
     # within a few words. The gates are input, forget, candidate and output.
-    forget = np.log(np.geomspace(2, recipe.padding.length, recipe.units))
+    forget = np.log(np.geomspace(2, model.input_shape[1], recipe.units))
     lstm.cell.bias.assign(np.concatenate([np.zeros_like(forget), forget, np.zeros(2 * recipe.units)]))
     return model
 
