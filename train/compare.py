@@ -1,11 +1,14 @@
 """Train several kinds of model on the same texts, and measure their int8 TFLite files."""
 
+from __future__ import annotations
+
 import json
 import random
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from export.sources import ARTIFACTS
 from export.startup import start_tensorflow
@@ -24,6 +27,10 @@ from train.outputs import write_text
 from train.split import MIN_TEXTS_TO_SPLIT, Split, fingerprint, hold_out
 from train.text_rules import standard_rules
 
+if TYPE_CHECKING:
+    from train.recipe import Recipe
+
+FILE = "model.int8.tflite"
 _TIMING_SECONDS = 2
 
 
@@ -38,31 +45,48 @@ class Result:
 
 
 def compare(
-    name: str, data: Split, validation: Split | None, test: Split, out: Path, seed: int, reuse: bool = False
+    recipe: Recipe,
+    data: Split,
+    validation: Split | None,
+    test: Split,
+    out: Path,
+    seed: int,
+    reuse: bool = False,
 ) -> Result:
-    """One model's row. Its checkpoint and its file go into `out`."""
+    """One model's row. Its checkpoint, its report and its file go into `out`."""
     from export import pipeline, tflite
     from export.checkpoint import Checkpoint
     from train.run import save, train
 
-    stamp, identity = out / "trained-on.txt", fingerprint([data, validation, test], seed)
+    stamp = out / "trained-on.txt"
+    settings = [value for value in vars(recipe).values() if not callable(value)]
+    identity = fingerprint([data, validation, test], settings, seed)
     if not (reuse and stamp.exists() and stamp.read_text() == identity):
-        run = train(models.recipe_named(name), data, validation, seed=seed)
+        run = train(recipe, data, validation, seed=seed)
         stamp.unlink(missing_ok=True)
         save(run, out, test)
         write_text(stamp, identity)
-    path = out / "model.int8.tflite"
     with quiet():
-        size = pipeline.export(Checkpoint.load(out / "model.keras"), tflite.convert, "int8", path).size
-        classifier = Classifier(path)
+        size = pipeline.export(Checkpoint.load(out / "model.keras"), tflite.convert, "int8", out / FILE).size
+        classifier = Classifier(out / FILE)
     scores = evaluate(classifier, Examples(list(test.texts), list(test.labels), ""))
-    sample = random.Random(0).sample(test.texts, min(len(test), TEXTS))
-    latency = bench(classifier, sample, _TIMING_SECONDS)["median_ms"] * 1000
     keras_accuracy = json.loads((out / "metrics.json").read_text())["test"]["accuracy"]
-    return Result(name, scores["accuracy"], scores["f1"], keras_accuracy, size / 1000, latency)
+    latency = microseconds(classifier, test.texts)
+    return Result(recipe.name, scores["accuracy"], scores["f1"], keras_accuracy, size / 1000, latency)
 
 
-def table(results: Sequence[Result]) -> str:
+def microseconds(classifier: Classifier, texts: Sequence[str]) -> float:
+    sample = random.Random(0).sample(texts, min(len(texts), TEXTS))
+    return bench(classifier, sample, _TIMING_SECONDS)["median_ms"] * 1000
+
+
+def write(results: Sequence[Result], out: Path) -> None:
+    write_text(out / "compare.json", json.dumps(list(map(asdict, results)), indent=2) + "\n")
+    _plot(results, out / "compare.png")
+
+
+def table(results: Sequence[Result]) -> list[list[str]]:
+    """The header, and a row for each result."""
     rows = [
         [
             result.model,
@@ -71,10 +95,10 @@ def table(results: Sequence[Result]) -> str:
         ]
         for result in results
     ]
-    return aligned([["model", "accuracy", "macro F1", "Keras accuracy", "int8 kB", "µs a text"], *rows])
+    return [["model", "accuracy", "macro F1", "Keras accuracy", "int8 kB", "µs a text"], *rows]
 
 
-def plot(results: Sequence[Result], path: Path) -> None:
+def _plot(results: Sequence[Result], path: Path) -> None:
     from matplotlib.figure import Figure
     from matplotlib.ticker import LogLocator, NullFormatter
 
@@ -99,9 +123,11 @@ def main(argv: Arguments) -> None:
     parser = shared.parser("python -m train.compare", __doc__, ARTIFACTS / "compare")
     add, names = parser.add_argument, models.NAMES
     add("--models", nargs="+", choices=names, default=names, metavar="NAME", help=f"of {', '.join(names)}")
-    add("--reuse", action="store_true", help="only measure the models in --out that had these texts and seed")
+    add("--reuse", action="store_true", help="only measure the models in --out of these texts and seed")
     arguments = parser.parse_args(argv)
     data, validation, test = shared.read_splits(arguments, partial(print, flush=True))
+    if len(labels := set(data.labels)) < 2:
+        raise SentimentError(f"comparing needs two classes or more, and the data has only {sorted(labels)}")
     if not test:
         # Validation texts have chosen each model's epoch, so they would flatter it.
         data, test = hold_out(data, Tokenizer(standard_rules()), 0.2, 5_000, arguments.seed)
@@ -110,13 +136,21 @@ def main(argv: Arguments) -> None:
         print(f"Held out {len(test):,} texts to test on")
 
     start_tensorflow()
-    out, results = arguments.out, []
+    out, results, failures = arguments.out, [], []
     for name in dict.fromkeys(arguments.models):
         print(f"Working on {name}", flush=True)
-        results.append(compare(name, data, validation, test, out / name, arguments.seed, arguments.reuse))
-    write_text(out / "compare.json", json.dumps(list(map(asdict, results)), indent=2) + "\n")
-    plot(results, out / "compare.png")
-    print(f"\n{table(results)}\n\nWrote {out / 'compare.png'} and {out / 'compare.json'}")
+        recipe = models.recipe_named(name)
+        try:
+            results.append(
+                compare(recipe, data, validation, test, out / name, arguments.seed, arguments.reuse)
+            )
+        except SentimentError as error:  # the other models' rows are still worth having
+            failures.append(f"{name}: {error}")
+    if results:
+        write(results, out)
+        print(f"\n{aligned(table(results))}\n\nWrote {out / 'compare.png'} and {out / 'compare.json'}")
+    if failures:
+        raise SentimentError("\n".join(failures))
 
 
 if __name__ == "__main__":
