@@ -3,7 +3,7 @@
 import io
 import unicodedata
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -27,7 +27,7 @@ _STYLE = {
     "legend.frameon": False,
 }
 _SMALL, _LARGE = (4.4, 3.0), (8.8, 5.6)  # inches
-_MARGINS = 0.65, 0.5, 0.15, 0.1  # left, below, right and above; matplotlib's own layout draws twice
+_MARGINS = 0.8, 0.5, 0.15, 0.1  # left, below, right and above; matplotlib's own layout draws twice
 _MOST_NAMED = 90
 
 
@@ -54,7 +54,7 @@ def _inline(svg: io.StringIO) -> str:
     return "".join(svg.getvalue().partition("<svg")[1:])
 
 
-def curves(name: str, lines: dict[str, Sequence[float]], *, percent: bool = False) -> str:
+def curves(name: str, lines: Mapping[str, Sequence[float]], *, percent: bool = False) -> str:
     with _chart(_SMALL, xlabel="epoch", ylabel=name) as (axes, svg):
         for label, values in lines.items():
             colour, marker = "#555555" if label == "training" else BLUE, "o" if len(values) < 40 else ""
@@ -68,7 +68,8 @@ def curves(name: str, lines: dict[str, Sequence[float]], *, percent: bool = Fals
 
 def reliability(confidence: np.ndarray, accuracy: np.ndarray, counts: np.ndarray) -> str:
     with _chart(_SMALL, xlabel="confidence", ylabel="share that was right") as (axes, svg):
-        axes.plot([0, 1], [0, 1], "--", color=GREY, label="perfect calibration")
+        diagonal = [min(confidence.min(), 0.5), 1]
+        axes.plot(diagonal, diagonal, "--", color=GREY, label="perfect calibration")
         axes.plot(confidence, accuracy, color=BLUE, linewidth=1)
         axes.scatter(confidence, accuracy, 8 + 150 * counts / counts.sum(), BLUE)
         axes.xaxis.set_major_formatter(PercentFormatter(1))

@@ -59,7 +59,8 @@ def _summary(
     checkpoint: Checkpoint, training: Split, scored: Scored, figures: Mapping[str, Any]
 ) -> list[str]:
     manifest = checkpoint.manifest
-    settings = ", ".join(f"{name} {value}" for name, value in manifest.details.get("recipe", {}).items())
+    recipe = manifest.details.get("recipe", {})
+    settings = ", ".join(f"{name}={value}" for name, value in recipe.items() if value)
     caveat = {
         "training": "There were too few texts to hold any out, so these figures say nothing of new texts.",
         "validation": "The same texts guided training, so new texts may score a little lower.",
