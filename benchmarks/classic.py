@@ -1,0 +1,121 @@
+"""The figures of docs/models.md and docs/drift.md. Run `timing` and `drift_speed` on an idle machine."""
+
+import argparse
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import numpy as np
+
+from benchmarks.drift import CLASSIC, drift_signs, drift_speed
+from benchmarks.timing import print_table, shuffled
+from export.startup import start_tensorflow
+from runtime import Classifier
+from runtime.labelled import read_labelled
+from train import compare, models, options
+from train.split import Split
+
+# The tutorial's BiLSTM takes longer than all of these together, and `benchmarks.run` measures it.
+MODELS = [name for name in models.NAMES if name != "tutorial-bilstm"]
+FEW_REVIEWS, SEEDS = 1_000, range(3)
+
+
+def _imdb(data: Path, name: str) -> Split:
+    examples = read_labelled([data / f"imdb/{name}.csv.gz"])
+    return Split(examples.texts, examples.labels)
+
+
+def _show(results: Sequence[compare.Result]) -> None:
+    compare.write(results, CLASSIC)
+    header, *rows = compare.table(results)
+    print_table(header, rows)
+
+
+def accuracy(data: Path) -> None:
+    """What `python -m train.compare` does. The other parts, but for `techniques`, need its files."""
+    start_tensorflow()
+    training, test = _imdb(data, "train"), _imdb(data, "test")
+    recipes = map(models.recipe_named, MODELS)
+    _show([compare.compare(each, training, None, test, CLASSIC / each.name, 0) for each in recipes])
+
+
+def timing(data: Path) -> None:
+    """The same table, with the files timed again."""
+    texts = _imdb(data, "test").texts
+    results = [compare.Result(**row) for row in json.loads((CLASSIC / "compare.json").read_text())]
+    times = [compare.microseconds(Classifier(CLASSIC / each.model / compare.FILE), texts) for each in results]
+    _show([replace(each, microseconds=time) for each, time in zip(results, times, strict=True)])
+
+
+def naive_bayes(data: Path) -> None:
+    """The int8 file against scikit-learn, fitted to the same texts and tokens."""
+    start_tensorflow()
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.naive_bayes import MultinomialNB
+
+    from train.run import divided
+
+    training, _ = divided(models.recipe_named("naive-bayes"), _imdb(data, "train"), None, 0)
+    classifier, texts = Classifier(CLASSIC / "naive-bayes" / compare.FILE), _imdb(data, "test").texts
+    words = [word.encode() for word in classifier.manifest.vocabulary if word]
+    counts = CountVectorizer(analyzer=classifier.tokenizer.words, vocabulary=words).transform
+    theirs = MultinomialNB().fit(counts(training.texts), training.labels).predict_proba(counts(texts))
+    ours = np.array([list(prediction.scores.values()) for prediction in classifier.predict_batch(texts)])
+    equal = np.sum(ours.argmax(axis=1) == theirs.argmax(axis=1))
+    row = f"{equal:,} of {len(texts):,}", f"{np.abs(ours - theirs).max():.1g}"
+    print_table(["Labels equal to MultinomialNB's", "Largest difference of a score"], [row])
+
+
+def techniques(data: Path) -> None:
+    """The default model on few reviews. Each seed has its own, which all the techniques share."""
+    start_tensorflow()
+    reviews, test = Split(*shuffled(data / "imdb/train.csv.gz")), _imdb(data, "test")
+    variants: dict[str, dict[str, Any]] = {
+        "plain": {},
+        "glove": {"embeddings": data / "vectors/glove.6B.100d.subset.txt.gz"},
+        "augment": {"augment": 2},
+        "ensemble": {"ensemble": 3},
+    }
+
+    def trained(name: str, seed: int) -> compare.Result:
+        recipe = options.applied(models.recipe_named("bilstm"), variants[name])
+        few = reviews.subset(range(seed * FEW_REVIEWS, (seed + 1) * FEW_REVIEWS))
+        return compare.compare(recipe, few, None, test, CLASSIC / f"{name}-{seed}", seed)
+
+    def rows() -> Iterator[list[str]]:
+        plain = None
+        for name in variants:
+            results = [trained(name, seed) for seed in SEEDS]
+            points = [100 * result.accuracy for result in results]
+            plain = plain or mean(points)
+            shares = (f"{each:.2f}%" for each in (*points, mean(points)))
+            yield [
+                name,
+                *shares,
+                f"{mean(points) - plain:+.2f}",
+                f"{mean(r.kilobytes for r in results):,.0f}",
+            ]
+
+    print_table(["Technique", *(f"Seed {seed}" for seed in SEEDS), "Mean", "Gain", "int8 kB"], rows())
+
+
+PARTS = {
+    part.__name__: part for part in (accuracy, timing, naive_bayes, techniques, drift_signs, drift_speed)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.classic", description=__doc__)
+    add = parser.add_argument
+    add("--data", type=Path, required=True, help="the folder that docs/benchmarks.md describes")
+    add("--only", nargs="+", choices=PARTS, help="these parts, on the files of an earlier run")
+    arguments = parser.parse_args()
+    for name in arguments.only or PARTS:
+        PARTS[name](arguments.data)
+
+
+if __name__ == "__main__":
+    main()
