@@ -1,6 +1,6 @@
 """Open Keras's files so that they run no code, name no other file and take no more memory than they hold."""
 
-import io
+import errno
 import json
 import math
 import warnings
@@ -10,10 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import h5py
 import keras
 
+from export import hdf5
 from export.lowering import SUPPORTED_LAYERS, unsupported
+from runtime.archives import check_members
 from runtime.errors import SentimentError
 
 CONFIG, WEIGHTS = "config.json", "model.weights.h5"
@@ -39,37 +40,27 @@ def loading(path: Path) -> Iterator[None]:
     except SentimentError:
         raise
     except Exception as error:  # Keras, h5py and zipfile share no base class
-        cause = " ".join(f"{type(error).__name__}: {error}".split())[:300]
+        if isinstance(error, OSError) and error.errno in (
+            errno.EACCES,
+            errno.ENOSPC,
+        ):  # the file is not at fault
+            raise
+        kind = "" if type(error) is ValueError else f"{type(error).__name__}: "
+        cause = " ".join(f"{kind}{error}".split())[:300]
         raise SentimentError(f"{path} cannot be loaded ({cause}): copy or save it again") from error
 
 
 def unzipped(path: Path) -> dict[str, bytes]:
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
-        _refuse_expansion(sum(member.file_size for member in members), path)
+        size = sum(member.file_size for member in members)
+        if size > (allowed := min(MAX_BYTES, _MAX_EXPANSION * path.stat().st_size)):
+            raise ValueError(f"it declares {size:,} bytes, far more than it holds")
         for member in members:
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise ValueError(f"{member.filename} is compressed in a way that Keras never uses")
             if member.filename != WEIGHTS and member.file_size > _MAX_JSON_BYTES:
                 raise ValueError(f"{member.filename} is over {_MAX_JSON_BYTES >> 20} MB")
+        check_members(archive, members, allowed)
         return {member.filename: archive.read(member) for member in members}
-
-
-def datasets(file: h5py.File, path: Path) -> dict[str, h5py.Dataset]:
-    """Every array in an HDF5 file, by its name, and still unread."""
-    links: dict[str, Any] = {}
-    file.visititems_links(links.__setitem__)
-    found = {name: file[name] for name, link in links.items() if isinstance(link, h5py.HardLink)}
-    arrays = {name: item for name, item in found.items() if isinstance(item, h5py.Dataset)}
-    if len(found) < len(links) or any(array.external or array.is_virtual for array in arrays.values()):
-        raise SentimentError(f"{path} links to data elsewhere, which Keras's files never do: save it again")
-    _refuse_expansion(sum(math.prod(a.shape or ()) * a.dtype.itemsize for a in arrays.values()), path)
-    return arrays
-
-
-def _refuse_expansion(size: int, path: Path) -> None:
-    if size > min(MAX_BYTES, _MAX_EXPANSION * path.stat().st_size):
-        raise SentimentError(f"{path} declares {size:,} bytes, far more than it holds: save it again")
 
 
 def refuse_oversized(name: str, settings: Mapping[str, Any], features: int, stored: int) -> None:
@@ -83,7 +74,7 @@ def refuse_oversized(name: str, settings: Mapping[str, Any], features: int, stor
 def refuse_code(config: Any, stored: int) -> None:
     """Keras imports and calls whatever a config names, so allow only what export can use anyway."""
     if isinstance(config, dict):
-        name, module = config.get("class_name"), config.get("module") or "keras"
+        name, module = config.get("class_name", ""), config.get("module") or "keras"
         if name == "function":
             if config["config"] != "edge_sentiment>keras2_hard_sigmoid":
                 raise unsupported(f"with the function {config['config']}")
@@ -107,8 +98,7 @@ def load_keras(path: Path) -> Any:
     """The model in a checkpoint, by Keras's own loader."""
     with loading(path):
         members = unzipped(path)
-        with h5py.File(io.BytesIO(members[WEIGHTS])) as file:
-            stored = sum(array.size for array in datasets(file, path).values())
+        stored = sum(array.size for array in hdf5.parse(members[WEIGHTS])[1].values())
         # With compile=False Keras skips the outermost model's optimizer and loss, but not a nested model's.
         refuse_code(json.loads(members[CONFIG]) | {"compile_config": None}, stored)
         return keras.saving.load_model(path, compile=False, safe_mode=True)

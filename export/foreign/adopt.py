@@ -100,7 +100,7 @@ def _answers(
         if value and given[name] and given[name] != value:
             own = "vocabulary" if name == "vocab" else f"{name} ({value})"
             raise SentimentError(f"{path} holds its own {own}: leave out --{name.replace('_', '-')}")
-    answers = {name: stated.get(name) or given[name] for name in _QUESTIONS}
+    answers: dict[str, Any] = {name: stated.get(name) or given[name] for name in _QUESTIONS}
     if missing := [question for name, question in _QUESTIONS.items() if not answers[name]]:
         raise SentimentError("\n  ".join([f"{path} does not say all that a device needs, so give", *missing]))
     if answers["max_length"] > MAX_LENGTH:

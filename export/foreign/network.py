@@ -4,13 +4,17 @@ Keras's loader never sees the file. It fails on much of Keras 2, changes the mea
 runs what a file names. Here a file only chooses among known layers and gives them plain settings.
 """
 
+import inspect
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import keras
+import numpy as np
 
 from export import safety
 from export.activations import named
+from export.foreign.options import MAX_LENGTH
 from export.foreign.saved import MODELS, Layer, Saved
 from export.layers import keras2_hard_sigmoid
 from export.lowering import PASSIVE_LAYERS, SUPPORTED_LAYERS, unsupported
@@ -22,6 +26,12 @@ _SETTINGS = (
     *("filters", "kernel_size", "pool_size", "strides", "padding", "dilation_rate", "groups", "data_format"),
     *("keepdims", "axis", "epsilon", "center", "scale", "negative_slope", "max_value", "threshold"),
 )
+# Every release saves these. A file without one is damaged, and a default would change the scores.
+_ALWAYS_SAVED = {
+    *("activation", "recurrent_activation", "mask_zero", "go_backwards", "merge_mode"),
+    *("pool_size", "strides", "padding", "dilation_rate", "epsilon"),
+}
+_MAX_NUMBERS = 2**26  # that one layer computes for one text
 _SKIPPED = (*PASSIVE_LAYERS, "TextVectorization")
 
 
@@ -123,10 +133,15 @@ class _Builder:
         elif x.dtype == "int32" and layer.kind != "Embedding":
             raise SentimentError(f"the model must begin with an Embedding, not with {layer.kind}")
         if layer in self._built:
-            return self._built[layer](x)
+            return _bounded(self._built[layer], x)
+        if not all(np.isfinite(array).all() for array in layer.weights):
+            raise SentimentError(
+                f"the layer {layer.settings['name']} has weights that are NaN or infinite, so training "
+                "diverged or the file is damaged: give an earlier or another copy"
+            )
         features = 1 if isinstance(x, list) or layer.kind == "Embedding" else x.shape[-1]
         built = self._built[layer] = self._layer(layer.kind, layer.settings, features)
-        result = built(x)
+        result = _bounded(built, x)
         built.set_weights(layer.weights)
         return result
 
@@ -170,6 +185,8 @@ class _Builder:
             raise unsupported(f"{kind} with time_major")
         if kind in ("LSTM", "GRU", "SimpleRNN") and (saved.get("stateful") or saved.get("return_state")):
             raise unsupported(f"{kind} with stateful or return_state")
+        if missing := (_ALWAYS_SAVED & inspect.signature(layer_class).parameters.keys()) - saved.keys():
+            raise ValueError(f"its layer {kind} lacks the setting {min(missing)}")
         settings = {key: plain(saved[key]) for key in _SETTINGS if key in saved}
         safety.refuse_oversized(kind, settings, features, self._stored)
         for key in ("activation", "recurrent_activation"):
@@ -203,6 +220,19 @@ class _Builder:
         masked = list(map(_masked, inputs))
         if any(masked) and (kind == "Multiply" or not all(masked)):
             raise unsupported(f"{kind} of masked{'' if all(masked) else ' and unmasked'} sequences")
+
+
+def _bounded(layer: Any, x: Any) -> Any:
+    """`layer(x)`. Windows and merges have no weights to prove their sizes by."""
+    result = layer(x)
+    (window,) = getattr(layer, "pool_size", None) or getattr(layer, "kernel_size", [1])
+    (dilation,) = getattr(layer, "dilation_rate", [1])
+    if window * dilation > MAX_LENGTH or window * math.prod(result.shape[1:]) > _MAX_NUMBERS:
+        raise SentimentError(
+            f"the layer {type(layer).__name__} is too large for a device, with a window of "
+            f"{window * dilation:,} and an output of {result.shape[1:]}: use a smaller model or --max-length"
+        )
+    return result
 
 
 def _masked(tensor: Any) -> bool:

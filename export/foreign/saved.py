@@ -1,6 +1,5 @@
 """The contents of a `.keras` or `.h5` file, as plain data, whichever release of Keras wrote it."""
 
-import io
 import json
 import re
 import zipfile
@@ -13,7 +12,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from export import safety
+from export import hdf5, safety
 from runtime import modelfile
 from runtime.errors import SentimentError
 from runtime.manifest import MANIFEST
@@ -89,7 +88,7 @@ def _read_zip(path: Path) -> Saved:
         layer.words = members.get(f"assets/{place}/vocabulary.txt")
         for inner in _PLACES:
             found = arrays[f"{place}{inner}/vars"]
-            layer.weights += [found[str(i)][()] for i in range(len(found))]
+            layer.weights += [found[str(i)] for i in range(len(found))]
         seen: Counter[str] = Counter()
         for child in (child for child in layer.layers if not child.operation):
             name = re.sub("(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", child.kind).lower()
@@ -99,12 +98,11 @@ def _read_zip(path: Path) -> Saved:
     members = {tidy(name): content for name, content in safety.unzipped(path).items()}
     config = json.loads(members[safety.CONFIG])
     model = Layer.of(config)
-    arrays: dict[str, dict[str, h5py.Dataset]] = defaultdict(dict)
-    with h5py.File(io.BytesIO(members[safety.WEIGHTS])) as file:
-        for name, array in safety.datasets(file, path).items():
-            folder, _, number = tidy(name).rpartition("/")
-            arrays[folder][number] = array
-        fill(model, "")
+    arrays: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+    for name, array in hdf5.read(members[safety.WEIGHTS])[1].items():
+        folder, _, number = tidy(name).rpartition("/")
+        arrays[folder][number] = array
+    fill(model, "")
     release = _release(json.loads(members["metadata.json"])["keras_version"])
     return Saved(release, model, (config.get("compile_config") or {}).get("loss"))
 
@@ -113,20 +111,20 @@ def _read_hdf5(path: Path) -> Saved:
     def text(value: str | bytes) -> str:
         return value.decode() if isinstance(value, bytes) else value
 
-    with h5py.File(path) as file:
-        arrays = safety.datasets(file, path)
-        if "model_config" not in file.attrs:
-            raise SentimentError(
-                f"{path} holds no model, at most its weights: build the model in Keras, call load_weights, "
-                "and then model.save('model.keras')"
-            )
-        model = Layer.of(json.loads(file.attrs["model_config"]))
-        for layer in model.layers:
-            group = f"model_weights/{layer.settings['name']}"
-            names = file[group].attrs["weight_names"] if group in file else ()
-            _share_out([arrays[f"{group}/{text(name)}"][()] for name in names], layer)
-        loss = json.loads(file.attrs.get("training_config", "{}")).get("loss")
-        return Saved(_release(text(file.attrs["keras_version"])), model, loss)
+    attributes, arrays = hdf5.read(path.read_bytes())
+    root = attributes[""]
+    if "model_config" not in root:
+        raise SentimentError(
+            f"{path} holds no model, at most its weights: build the model in Keras, call load_weights, "
+            "and then model.save('model.keras')"
+        )
+    model = Layer.of(json.loads(root["model_config"]))
+    for layer in model.layers:
+        group = f"model_weights/{layer.settings['name']}"
+        names = attributes[group]["weight_names"] if group in attributes else ()
+        _share_out([arrays[f"{group}/{text(name)}"] for name in names], layer)
+    loss = json.loads(root.get("training_config", "{}")).get("loss")
+    return Saved(_release(text(root["keras_version"])), model, loss)
 
 
 def _share_out(weights: list[np.ndarray], owner: Layer) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 import string
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -33,11 +34,11 @@ class Vocabulary:
     def entries(self) -> list[str]:
         """As a manifest holds them. No text gives a word with a space, which there would mean two words."""
         ids = (self.rules.unknown_id or 0, self.rules.start_id or 0, *self.index.values())
-        entries = [""] * (max(ids) + 1)
+        spellings = defaultdict(list)
         for word, id_ in self.index.items():
             if " " not in word:
-                entries[id_] = f"{entries[id_]} {word}".lstrip(" ")
-        return entries
+                spellings[id_].append(word)
+        return [" ".join(spellings.get(id_, ())) for id_ in range(max(ids) + 1)]
 
     def private_words(self) -> int:
         return sum(1 for word in self.index if _PRIVATE.search(word))
@@ -72,9 +73,13 @@ def vectorization_rules(settings: Mapping[str, Any]) -> Rules:
                 f"a TextVectorization with {key}={settings[key]!r} cannot be exported, only {value!r}"
             )
     deleted = string.punctuation if "punctuation" in (standardize or "") else ""
+    actions: dict[str, Action] = {
+        **dict.fromkeys(deleted, "delete"),
+        **dict.fromkeys(string.whitespace, "separate"),
+    }
     return Rules(
         lower="ascii" if "lower" in (standardize or "") else "none",
-        characters=_ranges(dict.fromkeys(deleted, "delete") | dict.fromkeys(string.whitespace, "separate")),
+        characters=_ranges(actions),
     )
 
 

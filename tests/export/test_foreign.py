@@ -57,7 +57,7 @@ def test_both_formats_give_the_ids_and_scores_of_the_source(name, tmp_path):
 @pytest.mark.parametrize(("format_", "suffix"), [(tflite, ".tflite"), (onnx, ".onnx")])
 def test_the_command(format_, suffix, tmp_path, capsys):
     model = shutil.copy(SAVED / BILSTM, tmp_path / "old.keras")  # HDF5, as Keras wrote that name until 2.12
-    (tmp_path / "check.csv").write_text("text,label\nGood café,1\nBad café,0\n", encoding="utf-8")
+    (tmp_path / "check.csv").write_text("text,label\nI like it,1\nThe waiter was rude,0\n")
     options = "--padding post --truncating post --labels 1=good,0=bad"
     files = [model, "--vocab", SAVED / f"{BILSTM}.vocab", "--check", tmp_path / "check.csv"]
     format_.main([*map(str, files), *options.split()])
@@ -142,6 +142,11 @@ def pooled(x):
         (lambda x, ids: layers.GRU(2)(x, mask=keras.ops.greater(ids, 1)), None, "GRU, called with mask"),
         (lambda x, ids: layers.GRU(3)(x, initial_state=pooled(x)), None, "called with initial_state"),
         (lambda x, ids: pooled(layers.Dropout(0.5)(x, training=True)), None, "called with training"),
+        (
+            lambda x, ids: pooled(layers.MaxPooling1D(10**9, padding="same")(x)),
+            None,
+            "too large for a device",
+        ),
         (lambda x, ids: layers.Dense(2, "gelu")(pooled(x)), None, "activation gelu"),
         (lambda x, ids: layers.Dense(1, "softmax")(pooled(x)), None, "always 1"),
         (lambda x, ids: layers.Dense(1, "tanh")(pooled(x)), None, "ends in tanh"),

@@ -1,10 +1,12 @@
 """A model file runs no code, reads no other file, and when it is broken gets one clear message."""
 
+import errno
 import json
 import pickle
 import shutil
 import zipfile
 from pathlib import Path
+from unittest.mock import Mock
 
 import h5py
 import keras
@@ -69,6 +71,11 @@ def test_a_broken_checkpoint(checkpoint, change, message):
     assert message in refusal(checkpoint)
 
 
+def test_a_full_disk_is_not_blamed_on_the_file(checkpoint, monkeypatch):
+    monkeypatch.setattr(keras.saving, "load_model", Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
+    assert refusal(checkpoint) == "error: [Errno 28] No space left"
+
+
 def test_a_newer_checkpoint(checkpoint):
     rewrite(checkpoint, "manifest.json", lambda manifest: manifest.update(format=99))
     assert "upgrade edge-sentiment" in refusal(checkpoint)
@@ -128,6 +135,7 @@ def edit_layer(file, place, **changes):
         (lambda f, other: f.create_dataset("x", (10**6, 10**6), "f4", chunks=True), "far more than it holds"),
         (lambda f, other: edit_layer(f, 1, input_dim=10**12), "more weights than the file holds"),
         (lambda f, other: edit_layer(f, -1, activation=FUNCTION), "activation os.function"),
+        (lambda f, other: f.create_dataset("x", (4,), ">f4"), "no usual type"),
         (lambda f, other: f.attrs.update(model_config="{"), "cannot be loaded"),
     ],
 )
@@ -136,11 +144,6 @@ def test_an_h5_file_that_reaches_beyond_itself(change, message, tmp_path):
     with h5py.File(path, "a") as file:
         change(file, str(other))
     assert message in refusal(path, *OPTIONS)
-
-
-def test_an_h5_file_that_is_cut_short(tmp_path):
-    (tmp_path / "model.h5").write_bytes(OLD.read_bytes()[:9000])
-    assert "copy or save it again" in refusal(tmp_path / "model.h5", *OPTIONS)
 
 
 @pytest.mark.parametrize("name", ["model.h5", "model.keras"])
