@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from export.android import EXAMPLE, PACKAGE
+from runtime.manifest import MEMBERS, Manifest
 
 JARS = "/usr/share/java/jna.jar:/usr/share/java/com.android.json.jar"  # from .ci/install-android
 
@@ -34,3 +35,9 @@ class Jvm:
         command = "java", *properties, "-cp", f"{self.classes}:{JARS}", "edge.sentiment.Driver", *arguments
         output = run(*command, stdin="".join(f"{json.dumps(line)}\n" for line in lines))
         return [json.loads(line) for line in output.split("\n")[:-1]]
+
+    def tokenize(self, manifest: Manifest, texts: Iterable[str], language: str = "en") -> list[Any]:
+        """Each text's [ids, padded row, known words, unknown words], or the message that refuses it."""
+        members = manifest.members()
+        lines = [*(json.loads(members[name]) for name in MEMBERS), *texts]
+        return self("tokenize", lines=lines, language=language)

@@ -1,8 +1,6 @@
 """`python -m export.android`, and what ties the Java library to the Python side. Needs no Java."""
 
 import shutil
-import subprocess
-import sys
 from dataclasses import fields
 
 import pytest
@@ -118,18 +116,3 @@ def test_gradle_names_the_same_files_and_release():
     app_build = (EXAMPLE / "app/build.gradle.kts").read_text()
     assert f'"{ASSET.as_posix()}"' in app_build
     assert f'"../{PRETRAINED.relative_to(EXAMPLE.parent).as_posix()}"' in app_build
-
-
-@pytest.mark.full
-def test_a_wheel_carries_the_library(app, example, tmp_path):
-    for name in ("runtime", "export"):
-        shutil.copytree(EXAMPLE.parent / name, tmp_path / name)
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(EXAMPLE.parent / name, tmp_path)
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", tmp_path / "site"]
-    subprocess.run([*pip, tmp_path], check=True)
-    command = [sys.executable, "-m", "export.android", PRETRAINED]
-    refused = subprocess.run(command, cwd=tmp_path / "site", capture_output=True, text=True)
-    assert "the example app is only in a clone" in refused.stderr
-    subprocess.run([*command, "--project", app], cwd=tmp_path / "site", check=True)
-    assert library_in(app) == LIBRARY

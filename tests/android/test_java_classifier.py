@@ -2,12 +2,17 @@
 
 import json
 import zipfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
+import numpy as np
 import pytest
 
+from export import tflite
 from runtime import Classifier, modelfile
 from runtime.classifier import PRETRAINED
+from tests.export.test_foreign import MODELS, SAVED, adopted, answers_of
+from train import models, run
+from train.split import Split
 
 pytestmark = pytest.mark.full
 
@@ -41,6 +46,30 @@ def test_answers_equal_pythons(jvm, exported, reviews, request, model, quantize)
     every_length = [" ".join(words[:size]) for size in range(35)]
     assert_same(jvm, path, [*ODD_TEXTS, *every_length, *(text for text, _ in reviews[-100:])])
     assert jvm("load", path) == [list(Classifier(path).labels)] * 3
+
+
+@pytest.mark.parametrize("name", [name for name in models.NAMES if "bilstm" not in name])
+def test_each_classic_model(jvm, exported, reviews, name, tmp_path):
+    """Between them they hash words, drop stop words and repeats, and give one id to several spellings."""
+    recipe = models.recipe_named(name)
+    recipe = replace(recipe, epochs=min(recipe.epochs, 1), min_steps=0)
+    run.train(recipe, Split(*zip(*reviews[:300], strict=True))).checkpoint.save(tmp_path / "model.keras")
+    texts = [*ODD_TEXTS, *(text for text, _ in reviews[-50:])]
+    answers = assert_same(jvm, exported(tmp_path / "model.keras"), texts)
+    assert np.ptp([answer["scores"]["positive"] for answer in answers]) > 0.001
+
+
+@pytest.mark.filterwarnings("ignore:.*does not support masking")
+@pytest.mark.parametrize("name", MODELS)
+def test_an_imported_model_gives_its_sources_ids_and_scores(jvm, name, tmp_path):
+    source, path = answers_of(name), tmp_path / "model.tflite"
+    labels = "xyz"[: len(source["scores"][0])]
+    path.write_bytes(tflite.convert(adopted(SAVED / name, labels, **source["options"]), "none"))
+    answers = assert_same(jvm, path, [*source["texts"], *ODD_TEXTS])[: len(source["texts"])]
+    scores = [[answer["scores"][label] for label in labels] for answer in answers]
+    np.testing.assert_allclose(scores, source["scores"], rtol=0, atol=1e-5)
+    rows = [row for _, row, _, _ in jvm.tokenize(Classifier(path).manifest, source["texts"])]
+    assert rows == source["ids"]
 
 
 def test_abstains(jvm, exported, default_checkpoint, reviews):
@@ -78,7 +107,7 @@ def test_bad_files_are_refused(jvm, tmp_path):
         (edited(rules={}), "IOException: the model has no valid manifest"),
         (edited(graph=b"\xff\xff\xff\x7fTFL3"), "IOException: LiteRT cannot load the model"),
         (edited(probes=[probe | {"ids": [1]}]), "IllegalStateException: self-test failed"),
-        (edited(probes=[probe | {"scores": [0.5, 0.5]}]), "IllegalStateException: self-test failed"),
+        (edited(probes=[probe | {"scores": [1, 1]}]), "IllegalStateException: self-test failed"),
     ]
     paths = [tmp_path / f"{number}.tflite" for number in range(len(cases))]
     for path, (bad, _) in zip(paths, cases, strict=True):

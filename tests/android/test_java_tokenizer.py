@@ -2,7 +2,7 @@
 
 import csv
 import gzip
-import json
+import os
 import random
 import unicodedata
 from dataclasses import replace
@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from export.android import EXAMPLE
-from runtime.manifest import MEMBERS, Manifest
+from runtime.manifest import Manifest
 from runtime.padding import Padding
 from runtime.rules import Rules
 from train.text_rules import standard_rules
@@ -87,16 +87,9 @@ def manifest_of(rules, vocabulary=(), padding=Padding()):  # noqa: B008
     return Manifest(labels=["a", "b"], rules=rules, vocabulary=vocabulary, padding=padding)
 
 
-def tokenized(jvm, manifest, texts, language="en"):
-    members = manifest.members()
-    return jvm(
-        "tokenize", lines=[*(json.loads(members[name]) for name in MEMBERS), *texts], language=language
-    )
-
-
 def assert_same(jvm, manifest, texts, language="en"):
     tokenizer = manifest.tokenizer()
-    for text, actual in zip(texts, tokenized(jvm, manifest, texts, language), strict=True):
+    for text, actual in zip(texts, jvm.tokenize(manifest, texts, language), strict=True):
         packed, known, unknown = tokenizer.encode(text)
         ids, row = np.frombuffer(packed, "<i4"), manifest.padding.stack([packed])[0]
         assert actual == [ids.tolist(), row.tolist(), known, unknown], ascii(text)
@@ -117,6 +110,8 @@ def test_real_texts(jvm, reviews):
         with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
             texts = [row["text"] for row in csv.DictReader(file)]
         assert_same(jvm, manifest_of(EVERY_WORD, vocabulary, Padding(length=1)), texts)
+    for path in sorted(DATA.glob("as-saved/*")):
+        assert_same(jvm, manifest_of(EVERY_WORD), path.read_text("utf-8", "surrogateescape").split("\n"))
 
 
 @pytest.mark.parametrize("language", ["en", "tr"])
@@ -152,23 +147,34 @@ def test_random_unicode(jvm, shared_characters, name):
     assert_same(jvm, manifest_of(rules, VOCABULARY, padding), texts, "tr")
 
 
+def test_long_runs_of_combining_marks(jvm, shared_characters):
+    """Without its own sorting, Java takes about 20 s for each of the last texts."""
+    rng = random.Random(0)
+    marks = [c for c in shared_characters if unicodedata.category(c)[0] == "M"] + ["\uff9e", "\uff9f"]
+    texts = ["".join("e" + "".join(rng.choices(marks, k=size)) for size in (31, 32, 2500)) for _ in range(20)]
+    texts += [high * 100_000 + low * 100_000 for high, low in ("\u0301\u0316", "\u0345\uff9e")] * 3
+    before = os.times().children_user
+    assert_same(jvm, manifest_of(Rules(normalize=True, hash_buckets=2**30)), texts)
+    assert os.times().children_user - before < 20
+
+
 def test_words_are_found_where_unicode_is_older(jvm):
     """These letters came with Unicode 14 and 15, which JDK 17 does not know."""
     vocabulary = ["", "", "\U00010597\U00010598", "a\u2c5fb", "\U0001e4d0\U0001e4d1", "\U00031350", "🩷"]
-    (answer,) = tokenized(jvm, manifest_of(standard_rules(), vocabulary), [" ".join(vocabulary)])
+    (answer,) = jvm.tokenize(manifest_of(standard_rules(), vocabulary), [" ".join(vocabulary)])
     assert answer[0] == [2, 3, 4, 5, 6]
 
 
 def test_words_are_found_where_unicode_is_newer(jvm):
     """A Python older than Unicode 11 and 12.1 would have left these Georgian capitals and ㋿ as they are."""
     manifest = manifest_of(Rules(normalize=True, lower="unicode"), ["", "", "ᲙᲐᲠᲒᲘ", "㋿", "Ა", "ა"])
-    (answer,) = tokenized(jvm, manifest, ["ᲙᲐᲠᲒᲘ ㋿ ა"])
+    (answer,) = jvm.tokenize(manifest, ["ᲙᲐᲠᲒᲘ ㋿ ა"])
     assert answer[0] == [2, 3, 5]
 
 
 def test_size_limit(jvm):
     texts = ["👍" * 200_000, "Σİ" * 100_000, "a" * 200_001, "ﷺ" * 100_000]
-    emoji, sigmas, too_long, too_many = tokenized(jvm, manifest_of(standard_rules()), texts)
+    emoji, sigmas, too_long, too_many = jvm.tokenize(manifest_of(standard_rules()), texts)
     assert (len(emoji[0]), sigmas[0]) == (200_000, [1])
     assert too_long == "a text has 200,001 characters and the limit is 200,000: split it up"
     assert too_many == "a text has 300,001 words and the limit is 200,000: split it up"

@@ -1,6 +1,5 @@
 package edge.sentiment;
 
-import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -86,7 +85,7 @@ final class Splitter {
   /** The only rules that depend on this device's version of Unicode. */
   String fold(String text) {
     if (normalize) {
-      text = Normalizer.normalize(text, Normalizer.Form.NFKC);
+      text = Nfkc.of(text);
     }
     return lowerUnicode ? LowerCase.of(text) : text;
   }
