@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from export.android import EXAMPLE, PACKAGE
+
 pytestmark = pytest.mark.full
 
 BACKEND = (
@@ -42,7 +44,8 @@ def test_the_wheel_is_pure_python_and_holds_only_the_product(wheel):
     assert wheel.name.endswith("-py3-none-any.whl")
     with zipfile.ZipFile(wheel) as archive:
         paths = [Path(name) for name in archive.namelist() if ".dist-info/" not in name]
-    assert {path.parts[0] for path in paths} == {"runtime", "export", "train"}
+    assert {path.parts[0] for path in paths} == {"runtime", "export", "train", "android_example"}
+    assert {path.suffix for path in paths if path.parts[0] == "android_example"} == {".java"}
     assert not {path.suffix for path in paths} & {".so", ".pyc"}
 
 
@@ -66,6 +69,19 @@ def test_the_base_install_predicts_on_numpy(base):
     result = base.python("-c", BACKEND)
     assert (result.stdout, result.stderr) == ("numpy positive\n", "")
     assert base.run("venv/bin/edge-sentiment", "predict", "An awful film").stdout.startswith("negative\t")
+
+
+def test_the_base_install_puts_the_java_library_into_an_app(base):
+    (model,) = base.folder.glob("venv/lib/*/site-packages/runtime/*.tflite")
+    assert "the example app is only in a clone" in base.python("-m", "export.android", model, status=1).stderr
+    (base.folder / "app/src/main").mkdir(parents=True)
+    (base.folder / "app/src/main/AndroidManifest.xml").touch()
+    base.run("venv/bin/edge-sentiment", "export", "android", model, "--project", ".")
+    names = [
+        {path.name for path in (module / PACKAGE).iterdir()}
+        for module in (base.folder / "app", EXAMPLE / "sentiment")
+    ]
+    assert names[0] == names[1]
 
 
 @pytest.mark.parametrize(
