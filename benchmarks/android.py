@@ -1,32 +1,40 @@
 """Time the Java library's tokenizer against its model, on a desktop JVM. Needs .ci/install-android."""
 
 import argparse
-import random
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.timing import print_table, shuffled
 from runtime.classifier import PRETRAINED
-from runtime.labelled import read_labelled
+from runtime.tokenizer import MAX_CHARACTERS
 from tests.android.jvm import Jvm
 
-REVIEWS = 5000
-STEPS = "Tokenize", "Run the model, resized for each review", "Run the model again at the same length"
 
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--model", type=Path, default=PRETRAINED)
-    arguments = parser.parse_args()
-    texts = random.Random(0).sample(list(read_labelled([arguments.data / "imdb/test.csv.gz"]).texts), REVIEWS)
+def android(data: Path, model: Path = PRETRAINED) -> None:
+    reviews, sentences = (shuffled(data / name)[0] for name in ("imdb/test.csv.gz", "sst2/dev.csv.gz"))
+    groups = {
+        "SST-2 sentence": sentences * 8,
+        "IMDB review": reviews[:2000],
+        # Each is a little shorter than the one before, so that each needs a resize.
+        f"{MAX_CHARACTERS:,} characters": [
+            " ".join(reviews[:500])[: MAX_CHARACTERS - 200 * i] for i in range(10)
+        ],
+    }
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
-        _warm_up, *passes = Jvm(Path(folder))("time", arguments.model, lines=texts)
-    print("| Step | Mean for a review |\n|---|---|")
-    for step, microseconds in zip(STEPS, np.median(passes, axis=0), strict=True):
-        print(f"| {step} | {microseconds:.0f} µs |")
+        jvm = Jvm(Path(folder))
+        for name, texts in groups.items():
+            _warm_up, *passes = jvm("time", model, lines=texts)
+            rows.append([name, *(f"{mean:,.0f} µs" for mean in np.median(passes, axis=0))])
+    print_table(["Mean for one text", "Tokenize", "Run the model", "Run it again, with no resize"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--data", type=Path, required=True, help="the folder that docs/benchmarks.md describes"
+    )
+    parser.add_argument("--model", type=Path, default=PRETRAINED, help="a .tflite file (default: pretrained)")
+    android(**vars(parser.parse_args()))

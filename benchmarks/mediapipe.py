@@ -8,33 +8,37 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.mediapipe_scores import mediapipe_scores
-from export import tflite
+from benchmarks.timing import print_table
+from export import sources, tflite
 from runtime import Classifier
 from runtime.labelled import read_labelled
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--checkpoint", default="pretrained")
-    arguments = parser.parse_args()
-    test = read_labelled([arguments.data / "imdb/test.csv.gz"])
+def mediapipe(data: Path, checkpoint: Path = sources.PRETRAINED) -> None:
+    test = read_labelled([data / "imdb/test.csv.gz"])
 
-    def row(name: str, path: Path, scores: Sequence[dict[str, float]] = ()) -> str:
+    def row(name: str, path: Path, scores: Sequence[dict[str, float]] = ()) -> list[str]:
         scores = scores or [prediction.scores for prediction in Classifier(path).predict_batch(test.texts)]
         accuracy = np.mean(np.array([max(each, key=each.__getitem__) for each in scores]) == test.labels)
-        return f"| {name} | {accuracy:.2%} | {path.stat().st_size / 1e6:.2f} MB |"
+        return [name, f"{accuracy:.2%}", f"{path.stat().st_size / 1e6:.2f} MB"]
 
     with tempfile.TemporaryDirectory() as folder:
         ordinary, adapted = Path(folder, "ordinary.tflite"), Path(folder, "mediapipe.tflite")
-        export = [arguments.checkpoint, "--quantize", "int8", "--out"]
+        export = [str(checkpoint), "--quantize", "int8", "--out"]
         tflite.main([*export, str(ordinary)])
         tflite.main([*export, str(adapted), "--target", "mediapipe"])
-        print(f"\n| int8 file, on {len(test.texts):,} reviews | Accuracy | Size |\n|---|---|---|")
-        print(row("Ordinary, in our runtime", ordinary))
-        print(row("For MediaPipe, in our runtime", adapted))
-        print(row("For MediaPipe, in MediaPipe", adapted, mediapipe_scores(adapted, test.texts)))
+        rows = [
+            row("Ordinary, in our runtime", ordinary),
+            row("For MediaPipe, in our runtime", adapted),
+            row("For MediaPipe, in MediaPipe", adapted, mediapipe_scores(adapted, test.texts)),
+        ]
+    print_table([f"int8 file, on {len(test.texts):,} reviews", "Accuracy", "Size"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--data", type=Path, required=True, help="the folder that docs/benchmarks.md describes"
+    )
+    parser.add_argument("--checkpoint", type=Path, default=sources.PRETRAINED, help="default: pretrained")
+    mediapipe(**vars(parser.parse_args()))

@@ -8,7 +8,7 @@ MediaPipe's tokenizer exactly, and the ordinary check measures what MediaPipe's 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -146,7 +146,7 @@ def _spelled_out(manifest: Manifest, rules: Rules, padding: Padding) -> list[str
 
 def _spellings(word: str, fully: bool) -> Iterable[str]:
     forms = [word, word.upper().lower()]  # the second has the Greek final sigma
-    cases = [str, str.capitalize]
+    cases: list[Callable[[str], str]] = [str, str.capitalize]
     if fully:
         places = [match.start() for match in _APOSTROPHE_PLACES.finditer(word)]
         forms += [word[:place] + mark + word[place:] for place in places for mark in _APOSTROPHES]

@@ -11,6 +11,7 @@ from runtime import Classifier, SentimentError
 from runtime.manifest import Manifest
 from runtime.padding import Padding
 from runtime.rules import Rules
+from tests.export.test_foreign import BILSTM, SAVED, adopted, answers_of
 from train.text_rules import standard_rules
 
 WORDS = ["", "", "!", "good", "dont", "its", "café", "strasse", "καλοσ", "lamour", "👍", "<START>"]
@@ -107,6 +108,13 @@ def test_the_real_mediapipe_gives_the_checked_scores(quantize, reviews, tmp_path
         assert {member.compress_type for member in archive.infolist()} == {zipfile.ZIP_STORED}
     liked, disliked, *_ = assert_mediapipe_equals_our_runtime(path, reviews)
     assert liked["positive"] > 0.5 > disliked["positive"]
+
+
+@pytest.mark.full
+def test_an_imported_model(reviews, tmp_path):
+    checkpoint = adopted(SAVED / BILSTM, **answers_of(BILSTM)["options"])
+    pipeline.export(mediapipe.adapt(checkpoint), mediapipe.convert, "none", tmp_path / "m.tflite")
+    assert_mediapipe_equals_our_runtime(tmp_path / "m.tflite", reviews)
 
 
 @pytest.mark.full
