@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
@@ -50,6 +51,8 @@ def _print_answers(arguments: argparse.Namespace, options: ReadOptions) -> None:
     classifier = load_classifier(arguments)
     if not arguments.texts and sys.stdin.isatty():
         print("Type one text a line. Ctrl-D ends.", file=sys.stderr)
+    elif len(arguments.texts) == 1 and os.path.isfile(name := arguments.texts[0]):  # noqa: PTH113
+        print(f"This classifies the name {name}. For the file's rows, use --input.", file=sys.stderr)
     batches: Iterable[list[str]] = (
         [arguments.texts]
         if arguments.texts

@@ -17,7 +17,8 @@ def read_json_lines(lines: Iterator[str], options: ReadOptions, *, labelled: boo
     rows = _objects(lines)
     first = sample(rows)
     objects = [source.fields for _, _, _, source in first if source]
-    if not any(objects):
+    # An array with one object a line would lose every line that ends in a comma.
+    if not any(objects) or "".join(first[0][1]).startswith("["):
         raise SentimentError(f"row {first[0][0]:,} {_NO_OBJECT}" if first else "it is empty: export it again")
     keys = list(dict.fromkeys(chain.from_iterable(objects)))
     check_width(len(keys))

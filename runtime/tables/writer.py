@@ -80,9 +80,8 @@ def _delimited(table: Table, separator: str) -> tuple[str, Format]:
                         f"row {number:,} has a key that the first rows lack: write to a .jsonl file"
                     )
         if max(map(len, cells)) > width:
-            for i, row in enumerate(
-                cells
-            ):  # surplus cells go last, so that the columns stay under their names
+            # Surplus cells go last, so that the columns stay under their names.
+            for i, row in enumerate(cells):
                 whole = escaped([*row[:width], labels[i] or "", confidences[i], *row[width:]])
                 lines[i] = separator.join(whole)
         return "\n".join(lines) + "\n"

@@ -54,6 +54,11 @@ def test_explain_and_min_confidence(run):
     assert run("predict", "--min-confidence=1", "--backend=numpy", "a film").startswith("none\t0.")
 
 
+def test_a_file_given_as_a_text_gets_a_hint(capsys):
+    console.main(["predict", __file__])
+    assert "use --input" in capsys.readouterr().err
+
+
 def test_standard_input_gives_one_line_for_each_line(run):
     stdin = f"\ufeff{GOOD}\r\n\n{'a ' * 1_000_000}\n{BAD}\x85\r{BAD}".encode()
     lines = run("predict", stdin=stdin).splitlines()

@@ -8,6 +8,7 @@ from contextlib import suppress
 import pytest
 
 from runtime import SentimentError
+from runtime.__main__ import main
 from runtime.labelled import read_labelled
 from runtime.tables.reader import read_texts
 
@@ -148,6 +149,12 @@ def test_a_gzip_bomb_is_refused(tmp_path, filler, message):
 def test_texts_without_labels(tmp_path, name, content, texts):
     (tmp_path / name).write_bytes(content.encode())
     assert list(read_texts(tmp_path / name)) == texts
+
+
+def test_a_json_array_is_refused_even_with_one_object_a_line(tmp_path):
+    (tmp_path / "a.json").write_text('[\n{"text": "good"},\n{"text": "bad"}\n]\n')
+    with pytest.raises(SystemExit, match="row 1 is no JSON object"):
+        main(["--input", str(tmp_path / "a.json")])
 
 
 def test_texts_are_read_only_as_they_are_needed(tmp_path):
