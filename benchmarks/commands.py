@@ -4,7 +4,6 @@ import csv
 import gzip
 import json
 from collections.abc import Iterable, Sequence
-from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -83,8 +82,8 @@ def formats(data: Path) -> None:
         with TemporaryDirectory() as folder:
             source = write_table(Path(folder), kind, islice(cycle(sentences), size))
             jobs = {
-                "read": partial(read_labelled, [source]),
-                "label": partial(python, "-m", "runtime", *labelling(source)),
+                "read": lambda: read_labelled([source]),
+                "label": lambda: python("-m", "runtime", *labelling(source)),
             }
             read, label = seconds(jobs, 3).values()
         return f"{read / size * 1e6:.1f}", f"{label:.2f}"

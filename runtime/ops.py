@@ -60,7 +60,6 @@ OPS = {
     "FULLY_CONNECTED": Op(_fully_connected, "FullyConnected"),
     "SUM": Op(lambda x, axes: x.sum(tuple(axes)), "Reducer"),
     "REDUCE_MAX": Op(lambda x, axes: x.max(tuple(axes)), "Reducer"),
-    "CAST": Op(lambda x: x.astype(np.float32)),
     "DEQUANTIZE": Op(lambda x, scale=1.0: x.astype(np.float32) * np.float32(scale)),
     "GATHER": Op(lambda table, indices: table.take(indices, 0), "Gather"),
     "CONCATENATION": Op(lambda *parts, axis: np.concatenate(parts, axis), "Concatenation"),

@@ -18,6 +18,8 @@ from export import onnx, pipeline, sources, tflite
 from export.checkpoint import Checkpoint
 from runtime import Classifier, SentimentError
 from runtime.classifier import PRETRAINED
+from runtime.evaluate import evaluate
+from runtime.labelled import read_labelled
 from runtime.ops import OPS
 
 FILES = [("tflite", "none"), ("tflite", "float16"), ("tflite", "int8"), ("onnx", "none"), ("onnx", "int8")]
@@ -100,6 +102,15 @@ def test_every_length_equals_keras_with_any_padding(default_checkpoint, exported
         classifier.predict_batch([*texts, "good " * 300])[:-1],
     ):
         np.testing.assert_allclose(scores_of(predictions), expected, atol=1e-4)
+
+
+def test_accuracy_from_raw_text_equals_trainings_from_ids(default_checkpoint, exported):
+    history = json.loads(default_checkpoint.with_name("metrics.json").read_text())["history"]
+    best = min(history, key=lambda epoch: epoch["validation_loss"])
+    classifier = Classifier(exported(default_checkpoint, "tflite", "none"))
+    validation = read_labelled([sources.sample_beside(default_checkpoint)])
+    accuracy = evaluate(classifier, validation)["accuracy"]
+    assert accuracy == pytest.approx(best["validation_accuracy"], abs=0.005)
 
 
 def test_onnx_has_real_lstm_nodes(checkpoint, exported):
