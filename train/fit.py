@@ -45,6 +45,7 @@ def fit(
     """
     model, rng = checkpoint.model, np.random.default_rng(seed)
     targets = np.diag(class_weights(training.classes, balance=recipe.balance))[training.classes]
+    labelled = targets.sum()
     if lessons:
         tokenizer = checkpoint.manifest.tokenizer()
         training = replace(
@@ -52,11 +53,12 @@ def fit(
         )
         targets = np.vstack([targets, lessons.targets], dtype=np.float32)
     steps = len(batches.plan(training, recipe, rng))
+    prior_share = labelled / targets.sum()  # a model sets its prior for the labelled texts alone
     targets *= steps / targets.sum()  # a text weighs the same in a batch of any size
     epochs = max(recipe.epochs, -(-recipe.min_steps // steps))
     # Patience is a share of the run, however many epochs a small data set needs.
     patience = recipe.patience * epochs // recipe.epochs
-    step = _step_function(model, recipe, steps * epochs)
+    step = _step_function(model, recipe, steps * epochs, prior_share)
     chances = batches.hiding_chances(training, recipe)
 
     history: list[Epoch] = []
@@ -93,7 +95,9 @@ def class_weights(classes: np.ndarray, *, balance: bool) -> np.ndarray:
     return (weights / np.average(weights, weights=counts)).astype(np.float32)
 
 
-def _step_function(model: Any, recipe: Recipe, steps: int) -> Callable[[np.ndarray, np.ndarray], Any]:
+def _step_function(
+    model: Any, recipe: Recipe, steps: int, prior_share: float
+) -> Callable[[np.ndarray, np.ndarray], Any]:
     """One traced update for batches of every shape. XLA would compile each shape, and be slower."""
     rate = recipe.learning_rate
     optimizer = keras.optimizers.Adam(
@@ -106,7 +110,7 @@ def _step_function(model: Any, recipe: Recipe, steps: int) -> Callable[[np.ndarr
         with tf.GradientTape() as tape:
             scores = every_class(model(ids, training=True))
             loss = -tf.reduce_sum(targets * tf.math.log(scores + 1e-7))
-            objective = loss + sum(model.losses)
+            objective = loss + float(prior_share) * sum(model.losses)
         optimizer.apply(tape.gradient(objective, weights))
         return loss
 

@@ -8,6 +8,7 @@ or a "but" reaches across a window's edge.
 from typing import Any
 
 import keras
+import numpy as np
 from keras import layers
 
 from export.layers import AttentionPooling, Neighbours, Windowed
@@ -27,17 +28,21 @@ def build(recipe: Recipe, corpus: Corpus) -> Any:
         layers.Dropout(recipe.dropout),
         layers.Bidirectional(layers.LSTM(recipe.units, unroll=True)),
     ]
-    return keras.Sequential(
+    joined = layers.Dense(2 * recipe.units, "tanh")
+    model = keras.Sequential(
         [
             ids_input(recipe),
             Windowed(keras.Sequential(encoder), size),
             Neighbours(),
-            layers.Dense(2 * recipe.units, "tanh"),
+            joined,
             AttentionPooling(),
             layers.Dropout(recipe.dropout),
             output_layer(corpus),
         ]
     )
+    # It starts by passing its own window on. From random weights, a small data set takes long to get going.
+    joined.kernel.assign(np.eye(3 * joined.units, joined.units, -joined.units))
+    return model
 
 
 RECIPE = Recipe(

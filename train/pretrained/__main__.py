@@ -32,7 +32,7 @@ def main(argv: Arguments) -> None:
     from train.pretrained.curriculum import build
     from train.run import figures, save
 
-    run = build(corpora, arguments.data / "vectors/glove.6B.100d.subset.txt.gz", arguments.out, show)
+    run = build(corpora, arguments.out, show)
     save(run, arguments.out)
     for name, split in corpora.validation.items():
         show(f"Validation, {name}: accuracy {figures(run.checkpoint, split)['accuracy']:.2%}")
