@@ -2,6 +2,7 @@
 
 import logging
 import os
+import warnings
 
 from runtime.command import quiet
 from runtime.errors import require
@@ -16,3 +17,5 @@ def start_tensorflow() -> None:
 
         tf.config.list_physical_devices()  # probing for a GPU logs too
     logging.getLogger("tensorflow").setLevel(logging.ERROR)
+    # Keras says this of its own recurrent layers, which do obey their mask.
+    warnings.filterwarnings("ignore", ".*(LSTM|GRU|SimpleRNN).*does not support masking")

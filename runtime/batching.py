@@ -7,7 +7,7 @@ from runtime.padding import Padding
 # Large enough to pay for resizing the interpreter, small enough for the processor's caches.
 GROUP_CHARACTERS = 32_000
 GROUP_TEXTS = 256
-GROUP_IDS = 8_192
+GROUP_IDS = 4_096
 # Resizing an interpreter costs as much as a short text, so each width of one short text keeps its own.
 MAX_KEPT_WIDTH = 1024
 

@@ -51,7 +51,9 @@ class Interpreters:
 
     def prepare(self, ids: NDArray[np.int32]) -> Callable[[], NDArray[np.float32]]:
         batch, width = ids.shape
-        idle = self._idle[width if batch == 1 and width <= MAX_KEPT_WIDTH else 0]
+        kept = width if batch == 1 and width <= MAX_KEPT_WIDTH else 0
+        # While a width's own interpreter is busy, use a resizing one, so that threads do not multiply them.
+        idle = self._idle[0 if self._idle.get(kept) == [] else kept]
         try:
             slot = idle.pop()
         except IndexError:
