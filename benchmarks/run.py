@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import build, commands, fidelity, field, own_data, speed, teachers
+from benchmarks import build, commands, fidelity, field, own_data, speed, stress, teachers
 
 STAGES = {
     stage.__name__: stage
@@ -16,7 +16,14 @@ STAGES = {
             field.peer_accuracy,
             field.peer_speed,
         ),
-        *(speed.interfaces, speed.long_texts, speed.old_interpreter, commands.commands),
+        *(
+            speed.interfaces,
+            speed.long_texts,
+            speed.old_interpreter,
+            commands.commands,
+            commands.formats,
+            stress.stress,
+        ),
         *(own_data.other_sets, own_data.fine_tuning, own_data.many_rows),
         *(teachers.unlabelled, teachers.max_size, teachers.encoder, teachers.pretrained),
     )

@@ -46,9 +46,9 @@ def main(argv: Arguments) -> None:
     start_tensorflow()
     from export.checkpoint import Checkpoint
     from train import finetune
+    from train.distil.lessons import eased
     from train.fit import Interrupted
-    from train.recipe import Lessons, Recipe
-    from train.run import Run, divided, save, train, unfitted
+    from train.run import divided, save, train, unfitted
 
     init = Checkpoint.load(init_path) if init_path else None
     assistant = finetune.recipe_for(init) if init else models.recipe_named("bilstm")
@@ -58,14 +58,10 @@ def main(argv: Arguments) -> None:
         sized = partial(unfitted, data=data, validation=validation, more_texts=teaching.unlabelled)
         recipe = size.fitting(recipe, arguments.max_size, sized, narrow="embedding_size" not in changes)
         show(f"To fit --max-size: at most {recipe.words:,} words, with vectors of {recipe.embedding} numbers")
-
-    def trained(recipe: Recipe, lessons: Lessons | None) -> Run:
-        return train(recipe, data, validation, seed=seed, init=init, lessons=lessons)
-
+    trained = partial(train, data=data, validation=validation, seed=seed, init=init)
     try:
-        run = trained(
-            recipe, teaching.lessons(recipe, data, validation, partial(trained, assistant), seed, show)
-        )
+        lessons = teaching.lessons(recipe, data, validation, partial(trained, assistant), seed, show)
+        run = trained(eased(recipe, data, lessons, changes) if lessons else recipe, lessons=lessons)
     except Interrupted as stopped:
         stopped.checkpoint.save(out / "interrupted.keras")
         print(f"Stopped. The best weights so far are in {out / 'interrupted.keras'}", file=sys.stderr)

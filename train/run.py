@@ -146,9 +146,9 @@ def save(run: Run, out: Path, test: Split | None = None) -> dict[str, Any]:
 
     source = run.validation or run.training
     sample = source.subset(random.Random(0).sample(range(len(source)), min(len(source), SAMPLE_TEXTS)))
-    checkpoint.save(out / "model.keras")
     write_examples(sample_beside(out / "model.keras"), zip(sample.texts, sample.labels, strict=True))
     write_text(out / "metrics.json", json.dumps(metrics, indent=2) + "\n")
+    checkpoint.save(out / "model.keras")  # after those, so that a run that fails leaves the earlier model
     shown = scored[-1] if scored else ("training", run.training, checkpoint.scores(run.training.texts))
     report.write(out / "report.html", checkpoint, run.training, run.history, shown)
     return metrics

@@ -1,7 +1,9 @@
 """What a model learns from besides its labelled texts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from train.distil.committee import Teacher
 from train.distil.nbsvm import Nbsvm
 from train.distil.variants import variants
 from train.fit import class_weights
-from train.recipe import Lessons
+from train.recipe import Lessons, Recipe
 from train.run import Run
 from train.split import Split
 
@@ -20,6 +22,7 @@ _VARIANTS_PER_TEXT = 10
 _ENOUGH_CHARACTERS = 3_000_000
 # A BiLSTM that has had the first round's lessons is a better teacher in the second.
 _ROUNDS = 2
+_MIN_DROPOUT_SHARE = 0.3
 
 
 def as_teacher(checkpoint: Checkpoint) -> Teacher:
@@ -31,7 +34,7 @@ def taught(
     validation: Split,
     unlabelled: Sequence[str],
     outside: Mapping[str, Teacher],
-    bilstm: Callable[[Lessons | None], Run],
+    bilstm: Callable[..., Run],
     seed: int,
     show: Callable[[str], object],
 ) -> Lessons:
@@ -44,7 +47,7 @@ def taught(
     teachers: dict[str, Teacher] = {**outside, "NBSVM": Nbsvm(data)}
     answers, lessons = {name: teacher(texts) for name, teacher in teachers.items()}, None
     for _ in range(_ROUNDS):
-        teachers["BiLSTM"] = as_teacher(bilstm(lessons).checkpoint)
+        teachers["BiLSTM"] = as_teacher(bilstm(lessons=lessons).checkpoint)
         answers["BiLSTM"] = teachers["BiLSTM"](texts)
         shares = committee.weights(list(teachers.values()), validation, labels)
         lessons = Lessons(texts, committee.probabilities(list(answers.values()), shares), unlabelled)
@@ -52,6 +55,18 @@ def taught(
     listed = ", ".join(f"{name} {share:.2f}" for name, share in zip(teachers, shares, strict=True))
     show(f"Soft-labelled {len(unlabelled):,} texts and {int(count):,} variants. Teachers' weights: {listed}")
     return lessons
+
+
+def eased(recipe: Recipe, data: Split, lessons: Lessons, fixed: Container[str]) -> Recipe:
+    """Soft labels cannot be overfitted as hard ones can: less dropout and more epochs, unless `fixed`."""
+    soft = int(np.count_nonzero(lessons.targets.min(axis=1)))
+    share = max(len(data) / (len(data) + soft), _MIN_DROPOUT_SHARE)
+    values: dict[str, Any] = {
+        "dropout": recipe.dropout * share,
+        "word_dropout": recipe.word_dropout * share,
+        "epochs": round(recipe.epochs * (2 - share)),
+    }
+    return replace(recipe, **{name: value for name, value in values.items() if name not in fixed})
 
 
 def labelled(data: Split, *, balance: bool) -> Lessons:

@@ -74,7 +74,7 @@ class Teaching:
         recipe: Recipe,
         data: Split,
         validation: Split,
-        bilstm: Callable[[Lessons | None], Run],
+        bilstm: Callable[..., Run],
         seed: int,
         show: Callable[[str], object],
     ) -> Lessons | None:

@@ -1,7 +1,7 @@
 """Who teaches the pretrained model what.
 
-DistilBERT labels sentences, but reads whole reviews slowly and badly. Those are labelled by NBSVM together with
-an assistant: a wider BiLSTM that has learned from DistilBERT's sentences.
+DistilBERT labels sentences, but reads whole reviews slowly and badly. Those are labelled by NBSVM together
+with an assistant: a wider BiLSTM that has learned from DistilBERT's sentences.
 """
 
 from collections.abc import Callable
