@@ -88,12 +88,12 @@ def test_the_users_own_model_is_kept(app, other_model):
 
 def test_bad_arguments_write_nothing(app, tmp_path):
     (tmp_path / "cut.tflite").write_bytes(PRETRAINED.read_bytes()[:-10])
-    (tmp_path / "model.keras").write_bytes(modelfile.with_members(b"", {"config.json": "{}"}))
+    (tmp_path / "model.onnx").write_bytes(modelfile.seal(b"a graph" + modelfile.BLANK_SEAL))
     (app / RECORD).write_text("<<<<<<< HEAD")
     for model, project, message in [
         (tmp_path / "missing.tflite", app, "there is no model file"),
         (tmp_path / "cut.tflite", app, "is cut short"),
-        (tmp_path / "model.keras", app, "is no TFLite file"),
+        (tmp_path / "model.onnx", app, "is no TFLite file"),
         (PRETRAINED, tmp_path, "is no Android project"),
         (PRETRAINED, app, "is damaged .* delete it"),
     ]:
