@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 
+from runtime.errors import SentimentError
 from runtime.manifest import Manifest
 from runtime.tokenizer import Tokenizer
 from train.counting import class_counts
@@ -26,7 +27,12 @@ def pruned(manifest: Manifest, recipe: Recipe, data: Split) -> Manifest:
     polarity = np.ptp(np.log(texts / sizes + 1 / sizes.mean()), axis=1)
     frequent = texts.sum(axis=1) > recipe.max_share * len(data)
     dropped = (polarity < recipe.polarity_cutoff) | (frequent & (polarity < _CLEAR_POLARITY))
-    dropped &= [bool(entry) and entry not in NEGATIONS for entry in vocabulary]
+    droppable = np.array([bool(entry) and entry not in NEGATIONS for entry in vocabulary])
+    dropped &= droppable
+    if np.array_equal(dropped, droppable):
+        raise SentimentError(
+            "no word tells the classes apart well enough: lower --polarity-cutoff or --min-count"
+        )
     stop_words = [*manifest.rules.stop_words, *" ".join(compress(vocabulary, dropped)).split()]
     rules = replace(manifest.rules, stop_words=stop_words)
     return replace(manifest, rules=rules, vocabulary=list(compress(vocabulary, ~dropped)))

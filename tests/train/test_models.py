@@ -6,7 +6,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
 from export import onnx, pipeline, tflite
-from runtime import Classifier
+from runtime import Classifier, SentimentError
 from tests.android.conftest import android_tools, jvm  # noqa: F401
 from tests.android.test_java_classifier import ODD_TEXTS, assert_same
 from tests.platforms.conftest import ROOT, Machine, agrees, tool  # noqa: F401
@@ -107,6 +107,8 @@ def test_bag_of_words_prunes_and_ignores_repeats():
     assert {"the", "popcorn"} <= set(checkpoint.manifest.rules.stop_words)
     once, thrice, other = checkpoint.scores(["fine", "fine fine the fine", "poor"])[:, 0]
     assert once == thrice > other
+    with pytest.raises(SentimentError, match="lower --polarity-cutoff"):
+        trained("bag-of-words", pairs, polarity_cutoff=10)
 
 
 def test_flatten_fits_ten_phrases_with_fifty_ids(exported, tmp_path):
