@@ -1,5 +1,5 @@
 PYTHON ?= python3
-DATA ?= ../shared/data
+DATA ?= data
 BIN := .venv/bin
 
 .PHONY: demo test test-full bench
@@ -21,9 +21,9 @@ test-full: .venv/installed
 	$(BIN)/pytest -n 2 --dist loadfile -m full
 
 bench: .venv/installed
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[bench]'
-	bash .ci/install-pythons
-	$(BIN)/python -m benchmarks.run --data $(DATA) $(ARGS)
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[bench,teacher]'
+	for tools in pythons android mediapipe; do bash .ci/install-$$tools || exit; done
+	$(BIN)/python -m benchmarks.run --data $(DATA) $(if $(ONLY),--only $(ONLY))
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

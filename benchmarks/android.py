@@ -1,6 +1,5 @@
 """Time the Java library's tokenizer against its model, on a desktop JVM. Needs .ci/install-android."""
 
-import argparse
 import tempfile
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from runtime.tokenizer import MAX_CHARACTERS
 from tests.android.jvm import Jvm
 
 
-def android(data: Path, model: Path = PRETRAINED) -> None:
+def android(data: Path) -> None:
     reviews, sentences = (shuffled(data / name)[0] for name in ("imdb/test.csv.gz", "sst2/dev.csv.gz"))
     groups = {
         "SST-2 sentence": sentences * 8,
@@ -26,15 +25,6 @@ def android(data: Path, model: Path = PRETRAINED) -> None:
     with tempfile.TemporaryDirectory() as folder:
         jvm = Jvm(Path(folder))
         for name, texts in groups.items():
-            _warm_up, *passes = jvm("time", model, lines=texts)
+            _warm_up, *passes = jvm("time", PRETRAINED, lines=texts)
             rows.append([name, *(f"{mean:,.0f} µs" for mean in np.median(passes, axis=0))])
     print_table(["Mean for one text", "Tokenize", "Run the model", "Run it again, with no resize"], rows)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--data", type=Path, required=True, help="the folder that docs/benchmarks.md describes"
-    )
-    parser.add_argument("--model", type=Path, default=PRETRAINED, help="a .tflite file (default: pretrained)")
-    android(**vars(parser.parse_args()))

@@ -1,6 +1,5 @@
-"""The figures of docs/models.md and docs/drift.md. Run `timing` and `drift_speed` on an idle machine."""
+"""The figures of docs/models.md."""
 
-import argparse
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.drift import CLASSIC, drift_signs, drift_speed
+from benchmarks.drift import CLASSIC
 from benchmarks.timing import print_table, shuffled
 from export.startup import start_tensorflow
 from runtime import Classifier
@@ -18,7 +17,7 @@ from runtime.labelled import read_labelled
 from train import compare, models, options
 from train.split import Split
 
-# The tutorial's BiLSTM takes longer than all of these together, and `benchmarks.run` measures it.
+# The tutorial's BiLSTM takes longer than all of these together, and the other stages measure it.
 MODELS = [name for name in models.NAMES if name != "tutorial-bilstm"]
 FEW_REVIEWS, SEEDS = 1_000, range(3)
 
@@ -34,15 +33,15 @@ def _show(results: Sequence[compare.Result]) -> None:
     print_table(header, rows)
 
 
-def accuracy(data: Path) -> None:
-    """What `python -m train.compare` does. The other parts, but for `techniques`, need its files."""
+def classic_accuracy(data: Path) -> None:
+    """What `python -m train.compare` does. The stages on these models and on drift need its files."""
     start_tensorflow()
     training, test = _imdb(data, "train"), _imdb(data, "test")
     recipes = map(models.recipe_named, MODELS)
     _show([compare.compare(each, training, None, test, CLASSIC / each.name, 0) for each in recipes])
 
 
-def timing(data: Path) -> None:
+def classic_speed(data: Path) -> None:
     """The same table, with the files timed again."""
     texts = _imdb(data, "test").texts
     results = [compare.Result(**row) for row in json.loads((CLASSIC / "compare.json").read_text())]
@@ -100,22 +99,3 @@ def techniques(data: Path) -> None:
             ]
 
     print_table(["Technique", *(f"Seed {seed}" for seed in SEEDS), "Mean", "Gain", "int8 kB"], rows())
-
-
-PARTS = {
-    part.__name__: part for part in (accuracy, timing, naive_bayes, techniques, drift_signs, drift_speed)
-}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.classic", description=__doc__)
-    add = parser.add_argument
-    add("--data", type=Path, required=True, help="the folder that docs/benchmarks.md describes")
-    add("--only", nargs="+", choices=PARTS, help="these parts, on the files of an earlier run")
-    arguments = parser.parse_args()
-    for name in arguments.only or PARTS:
-        PARTS[name](arguments.data)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,4 @@
-"""The parts of `benchmarks.classic` on drift: when it fires for an IMDB model, and what it costs."""
+"""Drift: when it fires for an IMDB model, and what it costs."""
 
 import json
 import random

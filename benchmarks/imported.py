@@ -1,6 +1,5 @@
 """Text in and scores out, for the Keras models of tutorials: in Keras, and as the files that export makes."""
 
-import argparse
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -80,11 +79,3 @@ def _row(body: list[Any], tokenizer: Any, texts: list[str], folder: Path) -> lis
         *(f"{taken / len(texts) * 1e6:,.0f} µs" for taken in seconds(jobs, 5).values()),
         f"{difference:.0e}",
     ]
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--data", type=Path, required=True, help="the folder that docs/benchmarks.md describes"
-    )
-    imported(parser.parse_args().data)

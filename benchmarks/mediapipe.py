@@ -1,6 +1,5 @@
 """The real MediaPipe's accuracy on IMDB's test split, beside our runtime's. Needs .ci/install-mediapipe."""
 
-import argparse
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.mediapipe_scores import mediapipe_scores
+from benchmarks.peers import WORK
 from benchmarks.timing import print_table
-from export import sources, tflite
+from export import tflite
 from runtime import Classifier
 from runtime.labelled import read_labelled
 
 
-def mediapipe(data: Path, checkpoint: Path = sources.PRETRAINED) -> None:
+def mediapipe(data: Path) -> None:
     test = read_labelled([data / "imdb/test.csv.gz"])
 
     def row(name: str, path: Path, scores: Sequence[dict[str, float]] = ()) -> list[str]:
@@ -24,7 +24,7 @@ def mediapipe(data: Path, checkpoint: Path = sources.PRETRAINED) -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         ordinary, adapted = Path(folder, "ordinary.tflite"), Path(folder, "mediapipe.tflite")
-        export = [str(checkpoint), "--quantize", "int8", "--out"]
+        export = [str(WORK / "bilstm/model.keras"), "--quantize", "int8", "--out"]
         tflite.main([*export, str(ordinary)])
         tflite.main([*export, str(adapted), "--target", "mediapipe"])
         rows = [
@@ -33,12 +33,3 @@ def mediapipe(data: Path, checkpoint: Path = sources.PRETRAINED) -> None:
             row("For MediaPipe, in MediaPipe", adapted, mediapipe_scores(adapted, test.texts)),
         ]
     print_table([f"int8 file, on {len(test.texts):,} reviews", "Accuracy", "Size"], rows)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--data", type=Path, required=True, help="the folder that docs/benchmarks.md describes"
-    )
-    parser.add_argument("--checkpoint", type=Path, default=sources.PRETRAINED, help="default: pretrained")
-    mediapipe(**vars(parser.parse_args()))

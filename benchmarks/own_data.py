@@ -26,7 +26,7 @@ def _distinct(path: Path) -> list[tuple[str, str]]:
 
 
 def _figures(result: dict[str, float]) -> list[str]:
-    return [f"{result[name] * 100:.1f}" for name in ("accuracy", "recall", "f1")]
+    return [f"{result[name] * 100:.2f}" for name in ("accuracy", "recall", "f1")]
 
 
 def trained_figures(training: Path, test: Path, *options: str, out: Path = OUT) -> list[str]:

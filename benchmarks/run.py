@@ -3,31 +3,54 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import build, commands, fidelity, field, own_data, speed, stress, teachers
+from benchmarks import (
+    android,
+    build,
+    classic,
+    commands,
+    drift,
+    fidelity,
+    field,
+    imported,
+    mediapipe,
+    own_data,
+    speed,
+    stress,
+    teachers,
+)
 
-STAGES = {
-    stage.__name__: stage
-    for stage in (
-        *(
-            build.training,
-            build.exporting,
-            build.files,
-            fidelity.fidelity,
-            field.peer_accuracy,
-            field.peer_speed,
-        ),
-        *(
-            speed.interfaces,
-            speed.long_texts,
-            speed.old_interpreter,
-            commands.commands,
-            commands.formats,
-            stress.stress,
-        ),
-        *(own_data.other_sets, own_data.fine_tuning, own_data.many_rows),
-        *(teachers.unlabelled, teachers.max_size, teachers.encoder, teachers.pretrained),
-    )
-}
+# In order: a stage may need the files of one before it.
+_STAGES = (
+    build.training,
+    build.exporting,
+    build.files,
+    fidelity.fidelity,
+    field.peer_accuracy,
+    field.peer_speed,
+    speed.interfaces,
+    speed.long_texts,
+    speed.old_interpreter,
+    commands.commands,
+    commands.formats,
+    stress.stress,
+    android.android,
+    mediapipe.mediapipe,
+    imported.imported,
+    own_data.other_sets,
+    own_data.fine_tuning,
+    own_data.many_rows,
+    classic.classic_accuracy,
+    classic.classic_speed,
+    classic.naive_bayes,
+    classic.techniques,
+    drift.drift_signs,
+    drift.drift_speed,
+    teachers.unlabelled,
+    teachers.max_size,
+    teachers.encoder,
+    teachers.pretrained,
+)
+STAGES = {stage.__name__: stage for stage in _STAGES}
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ def tuned(earlier, pairs, **changes):
 
 
 def test_a_full_vocabulary_gives_up_its_rarest_unused_words():
-    old, counts = ["", "", "a", "b", "c", "d"], Counter("a d x y z w".split())
+    old, counts = ["", "", "a", "b", "c", "d"], Counter("adxyzw")
     new = ["", "", "a", "x", "y", "z", "w"]
     assert finetune.extended(old, counts, new, 7) == ["", "", "a", "z", "y", "d", "x"]
 
