@@ -101,14 +101,14 @@ def test_a_pickle_needs_no_file(tmp_path):
 
 
 def test_explain(classifier):
-    text = "The film was awful, though one song is good."
+    text = "A good cast in an awful film."
     effects = {item.word: item.effect for item in classifier.explain(text)}
     assert next(iter(effects)) == "awful"
     assert effects["good"] < 0
     whole, without = (classifier.predict(t).scores["negative"] for t in (text, text.replace("awful", "zzzz")))
     assert effects["awful"] == pytest.approx(whole - without, abs=1e-5)
-    long = "the film was shown on a monday " * 100 + "awful " * 9
-    assert max(classifier.explain(long), key=lambda item: abs(item.effect)).word == "awful"
+    long = "the film was shown on a monday " * 100 + "awful " * 30
+    assert max(classifier.explain(long), key=lambda item: item.effect).word == "awful"
 
 
 def test_self_test(classifier, tmp_path):

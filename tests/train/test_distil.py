@@ -1,4 +1,5 @@
 import json
+import re
 from contextlib import suppress
 from itertools import islice
 
@@ -67,6 +68,7 @@ def test_answers_resume_and_belong_to_one_model(tmp_path):
         answers.cached(tmp_path, "model", answer, texts, "")
 
 
+@pytest.mark.full
 def test_unlabelled_texts_teach_new_words_within_a_size(reviews, exported, tmp_path, capsys):
     ends = [(text[-250:], label) for text, label in reviews]
     unlabelled = tmp_path / "more.jsonl"
@@ -76,9 +78,8 @@ def test_unlabelled_texts_teach_new_words_within_a_size(reviews, exported, tmp_p
     options = ["--unlabelled", str(unlabelled), "--max-size", "100kB", "--out", str(tmp_path)]
     main(["--data", data, "--test", test, *options])
 
-    assert (
-        "20 repeat one another or a training, validation or test text, 2,400 kept" in capsys.readouterr().out
-    )
+    repeats = int(re.search(r"2,420 unlabelled texts read: (\d+) repeat", capsys.readouterr().out)[1])
+    assert repeats == 20 + 2400 - len(set(more[:2400]))
     assert "zebra" in Checkpoint.load(tmp_path / "model.keras").manifest.vocabulary
     assert json.loads((tmp_path / "metrics.json").read_text())["test"]["accuracy"] > 0.68
     assert 95_000 < exported(tmp_path / "model.keras").stat().st_size <= 100_000

@@ -107,7 +107,7 @@ def test_bad_data_gets_one_message(tmp_path):
     other = write(tmp_path / "other.csv", [("good", "a"), ("so so", "c")])
     with pytest.raises(SystemExit, match="two classes or more"):
         main(["--data", one, "--out", str(tmp_path)])
-    with pytest.raises(SystemExit, match=r"'c'.*--labels"):
+    with pytest.raises(SystemExit, match=r"has c .*--labels"):
         main(["--data", two, "--test", other, "--out", str(tmp_path)])
 
 

@@ -1,7 +1,8 @@
 """Who teaches the pretrained model what.
 
 DistilBERT labels sentences, but reads whole reviews slowly and badly. Those are labelled by NBSVM together
-with an assistant: a wider BiLSTM that has learned from DistilBERT's sentences.
+with an assistant: a wider BiLSTM that has learned from DistilBERT's sentences. The pupil, which is
+the model itself, learns from all of them, and then joins NBSVM and the assistant for a last round.
 """
 
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from scipy import special
 
 from export.checkpoint import Checkpoint
 from runtime.padding import Padding
+from train import finetune
 from train.distil import committee
 from train.distil.lessons import as_teacher, labelled
 from train.distil.nbsvm import Nbsvm
@@ -35,23 +37,33 @@ _SHARED = replace(RECIPE, batch=256, batch_ids=16_000, min_steps=0, patience=100
 _ASSISTANT = replace(
     _SHARED, padding=Padding(multiple=8), words=30_000, embedding=32, units=32, dropout=0.3, epochs=4
 )
-_STUDENT = replace(_SHARED, words=24_000, dropout=0.15, word_dropout=0.05, epochs=10)
+_PUPIL = replace(_SHARED, words=26_000, dropout=0.15, word_dropout=0.05, epochs=10)
 
 
 def build(corpora: Corpora, folder: Path, show: Callable[[str], object]) -> Run:
-    """`folder` keeps the teacher's answers and the assistant, so that a run resumes."""
+    """`folder` keeps the teacher's answers and the earlier rounds' models, so that a run resumes."""
     validation, labels = reduce(add, corpora.validation.values()), sorted(set(corpora.reviews.labels))
     trained = partial(train, data=corpora.reviews, validation=validation)
-    short = _short_lessons(corpora, folder)
-    if not (path := folder / "assistant.keras").exists():
-        show("Training the assistant")
-        trained(_ASSISTANT, lessons=short).checkpoint.save(path)
+    short, nbsvm = _short_lessons(corpora, folder), Nbsvm(corpora.reviews)
 
-    show("Training the model")
-    readers: list[committee.Teacher] = [as_teacher(Checkpoint.load(path)), Nbsvm(corpora.reviews)]
-    shares = committee.weights(readers, corpora.validation["imdb"], labels)
-    targets = committee.probabilities([reader(corpora.unlabelled) for reader in readers], shares)
-    return trained(_STUDENT, lessons=short + Lessons(corpora.unlabelled, targets, corpora.unlabelled))
+    def lessons(*models: Checkpoint) -> Lessons:
+        readers: list[committee.Teacher] = [*map(as_teacher, models), nbsvm]
+        shares = committee.weights(readers, corpora.validation["imdb"], labels)
+        targets = committee.probabilities([reader(corpora.unlabelled) for reader in readers], shares)
+        return short + Lessons(corpora.unlabelled, targets, corpora.unlabelled)
+
+    def kept(name: str, run: Callable[[], Run]) -> Checkpoint:
+        if not (path := folder / f"{name}.keras").exists():
+            show(f"Training the {name}")
+            run().checkpoint.save(path)
+        return Checkpoint.load(path)
+
+    assistant = kept("assistant", lambda: trained(_ASSISTANT, lessons=short))
+    pupil = kept("pupil", lambda: trained(_PUPIL, lessons=lessons(assistant)))
+    show("Training the pupil further")
+    start = finetune.recipe_for(pupil)
+    further = replace(_PUPIL, build=start.build, learning_rate=start.learning_rate, epochs=3)
+    return trained(further, lessons=lessons(assistant, pupil), init=pupil)
 
 
 def _short_lessons(corpora: Corpora, folder: Path) -> Lessons:
