@@ -22,6 +22,7 @@ _ESCAPE = re.compile(r"\\u([0-9a-f]{4})")  # the tweets have `\u002c` for a comm
 @dataclass(frozen=True)
 class Corpora:
     reviews: Split
+    edited: Split  # reviews that were changed just enough to flip their labels
     short: dict[str, Split]  # by source
     validation: dict[str, Split]
     unlabelled: list[str]  # reviews
@@ -53,7 +54,8 @@ class Corpora:
         barred |= {words(text) for split in (imdb_held, apps_held, sst_held) for text in split.texts}
         unlabelled = unseen(read_texts(folder / "imdb/unlabelled.csv.gz"))
         return cls(
-            reviews=imdb + labelled("imdb/counterfactual"),
+            reviews=imdb,
+            edited=labelled("imdb/counterfactual"),
             short={"sst": sst, "apps": apps, "tweets": labelled("tweets/train")},
             validation={"imdb": imdb_held, "sst": sst_held, "apps": apps_held},
             unlabelled=unlabelled,

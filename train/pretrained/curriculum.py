@@ -25,6 +25,7 @@ from train.pretrained.composed import composed
 from train.pretrained.corpora import Corpora
 from train.recipe import Lessons
 from train.run import Run, train
+from train.split import Split
 
 TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _FILM_SENTENCES = 130_000
@@ -32,6 +33,7 @@ _COMPOSED_SENTENCES = 60_000
 _TEACHER_SHARE = 0.4  # of its logits, which are overconfident
 # What one text weighs, where a film review weighs 1.
 _WEIGHTS = {"sst": 0.7, "apps": 0.5, "tweets": 0.2, "composed": 0.2, "taught": 0.7}
+_LAST_SHORT_SHARE = 0.3  # of those weights, in the last round
 
 _SHARED = replace(RECIPE, batch=256, batch_ids=16_000, min_steps=0, patience=100)
 _ASSISTANT = replace(
@@ -43,14 +45,13 @@ _PUPIL = replace(_SHARED, words=26_000, dropout=0.15, word_dropout=0.05, epochs=
 def build(corpora: Corpora, folder: Path, show: Callable[[str], object]) -> Run:
     """`folder` keeps the teacher's answers and the earlier rounds' models, so that a run resumes."""
     validation, labels = reduce(add, corpora.validation.values()), sorted(set(corpora.reviews.labels))
-    trained = partial(train, data=corpora.reviews, validation=validation)
-    short, nbsvm = _short_lessons(corpora, folder), Nbsvm(corpora.reviews)
+    short, with_edits = _short_lessons(corpora, folder), corpora.reviews + corpora.edited
 
-    def lessons(*models: Checkpoint) -> Lessons:
-        readers: list[committee.Teacher] = [*map(as_teacher, models), nbsvm]
+    def reviews(data: Split, *models: Checkpoint) -> Lessons:
+        readers: list[committee.Teacher] = [*map(as_teacher, models), Nbsvm(data)]
         shares = committee.weights(readers, corpora.validation["imdb"], labels)
         targets = committee.probabilities([reader(corpora.unlabelled) for reader in readers], shares)
-        return short + Lessons(corpora.unlabelled, targets, corpora.unlabelled)
+        return Lessons(corpora.unlabelled, targets, corpora.unlabelled)
 
     def kept(name: str, run: Callable[[], Run]) -> Checkpoint:
         if not (path := folder / f"{name}.keras").exists():
@@ -58,12 +59,16 @@ def build(corpora: Corpora, folder: Path, show: Callable[[str], object]) -> Run:
             run().checkpoint.save(path)
         return Checkpoint.load(path)
 
+    trained = partial(train, data=with_edits, validation=validation)
     assistant = kept("assistant", lambda: trained(_ASSISTANT, lessons=short))
-    pupil = kept("pupil", lambda: trained(_PUPIL, lessons=lessons(assistant)))
-    show("Training the pupil further")
-    start = finetune.recipe_for(pupil)
-    further = replace(_PUPIL, build=start.build, learning_rate=start.learning_rate, epochs=3)
-    return trained(further, lessons=lessons(assistant, pupil), init=pupil)
+    pupil = kept("pupil", lambda: trained(_PUPIL, lessons=short + reviews(with_edits, assistant)))
+
+    show("Training the pupil further, mostly on real reviews")
+    further = replace(_PUPIL, build=finetune.recipe_for(pupil).build, learning_rate=0.005, epochs=4)
+    lessons = replace(short, targets=_LAST_SHORT_SHARE * short.targets) + reviews(
+        corpora.reviews, assistant, pupil
+    )
+    return train(further, corpora.reviews, validation, lessons=lessons, init=pupil)
 
 
 def _short_lessons(corpora: Corpora, folder: Path) -> Lessons:
