@@ -5,7 +5,7 @@ with an assistant: a wider BiLSTM that has learned from DistilBERT's sentences. 
 the model itself, learns from all of them, and then joins NBSVM and the assistant for a last round.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial, reduce
 from operator import add
@@ -33,7 +33,7 @@ _COMPOSED_SENTENCES = 60_000
 _TEACHER_SHARE = 0.4  # of its logits, which are overconfident
 # What one text weighs, where a film review weighs 1.
 _WEIGHTS = {"sst": 0.7, "apps": 0.5, "tweets": 0.2, "composed": 0.2, "taught": 0.7}
-_LAST_SHORT_SHARE = 0.3  # of those weights, in the last round
+_LAST_WEIGHTS = {"sst": 0.2, "apps": 0.15, "tweets": 0.06, "composed": 0.4, "taught": 0.2}
 
 _SHARED = replace(RECIPE, batch=256, batch_ids=16_000, min_steps=0, patience=100)
 _ASSISTANT = replace(
@@ -45,7 +45,7 @@ _PUPIL = replace(_SHARED, words=26_000, dropout=0.15, word_dropout=0.05, epochs=
 def build(corpora: Corpora, folder: Path, show: Callable[[str], object]) -> Run:
     """`folder` keeps the teacher's answers and the earlier rounds' models, so that a run resumes."""
     validation, labels = reduce(add, corpora.validation.values()), sorted(set(corpora.reviews.labels))
-    short, with_edits = _short_lessons(corpora, folder), corpora.reviews + corpora.edited
+    short, with_edits = _short_lessons(corpora, folder, _WEIGHTS), corpora.reviews + corpora.edited
 
     def reviews(data: Split, *models: Checkpoint) -> Lessons:
         readers: list[committee.Teacher] = [*map(as_teacher, models), Nbsvm(data)]
@@ -65,16 +65,14 @@ def build(corpora: Corpora, folder: Path, show: Callable[[str], object]) -> Run:
 
     show("Training the pupil further, mostly on real reviews")
     further = replace(_PUPIL, build=finetune.recipe_for(pupil).build, learning_rate=0.005, epochs=4)
-    lessons = replace(short, targets=_LAST_SHORT_SHARE * short.targets) + reviews(
-        corpora.reviews, assistant, pupil
-    )
+    lessons = _short_lessons(corpora, folder, _LAST_WEIGHTS) + reviews(corpora.reviews, assistant, pupil)
     return train(further, corpora.reviews, validation, lessons=lessons, init=pupil)
 
 
-def _short_lessons(corpora: Corpora, folder: Path) -> Lessons:
+def _short_lessons(corpora: Corpora, folder: Path, weights: Mapping[str, float]) -> Lessons:
     texts = [*corpora.app_sentences, *corpora.film_sentences[:_FILM_SENTENCES]]
     logits = Transformer(TEACHER, corpora.reviews, {}, folder, seed=0)(texts)
-    lessons = Lessons(texts, _WEIGHTS["taught"] * special.softmax(_TEACHER_SHARE * logits, axis=1))
+    lessons = Lessons(texts, weights["taught"] * special.softmax(_TEACHER_SHARE * logits, axis=1))
     for name, split in {**corpora.short, "composed": composed(_COMPOSED_SENTENCES)}.items():
-        lessons += Lessons(split.texts, _WEIGHTS[name] * labelled(split, balance=True).targets, split.texts)
+        lessons += Lessons(split.texts, weights[name] * labelled(split, balance=True).targets, split.texts)
     return lessons
