@@ -62,7 +62,7 @@ def _speeds(texts: list[str]) -> list[str]:
 
 def commands(data: Path) -> None:
     sentences, reviews = (shuffled(data / name)[0] for name in ("sst2/dev.csv.gz", "imdb/test.csv.gz"))
-    kinds = {"sentences": sentences * 100, "reviews": reviews[:12_000]}
+    kinds = {"sentences": sentences * 300, "reviews": reviews}
     print_table(
         ["With start-up", "`predict_batch`, a second", "`--input`", "Standard input", "`runtime.evaluate`"],
         ([f"{len(texts):,} {name}", *_speeds(texts)] for name, texts in kinds.items()),

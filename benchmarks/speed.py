@@ -10,7 +10,7 @@ from benchmarks.timing import OLD_PYTHON, PRINT_PEAK, print_table, python, secon
 from runtime import Classifier
 
 DEFAULT = WORK / "bilstm/model.int8.tflite"
-ROUNDS = 7
+ROUNDS = 11
 
 Job = tuple[Callable[[Sequence[str]], object], int]  # what handles many texts, and how many it gets
 

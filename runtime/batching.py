@@ -13,8 +13,8 @@ MAX_KEPT_WIDTH = 1024
 
 
 def single_width(padding: Padding, tokens: int) -> int:
-    """The width for one text: three significant bits, so that few widths serve all short texts."""
-    spare_bits = max(tokens.bit_length() - 3, 0) if tokens < MAX_KEPT_WIDTH else 0
+    """The width for one text: two significant bits, so that few widths serve all short texts."""
+    spare_bits = max(tokens.bit_length() - 2, 0) if tokens < MAX_KEPT_WIDTH else 0
     return padding.width(-(-tokens >> spare_bits) << spare_bits)
 
 

@@ -128,8 +128,7 @@ class Tokenizer:
                 text = text.replace(old, new)
         for guard, marker in self._link_markers:
             if guard in text and marker in text:
-                text = _LINK.sub(self._drop_link, text)
-                break
+                text = self._without_links(text, marker)
         if text.isascii():
             return text.encode()
         pieces = [text[start : start + _PIECE] for start in range(0, len(text), _PIECE)]
@@ -141,6 +140,16 @@ class Tokenizer:
             return self.rules.entities.get(name, match[0])
         code = int(decimal) if decimal else int(hexadecimal, 16)
         return " " if code > 0x10FFFF or 0xD800 <= code <= 0xDFFF else chr(code)
+
+    def _without_links(self, text: str, marker: str) -> str:
+        """Looks only between the spaces around each marker, so that one link does not slow a whole text."""
+        kept, end = [], 0
+        while (found := text.find(marker, end)) >= 0:
+            start, stop = max(text.rfind(" ", end, found), end), text.find(" ", found + 1)
+            stop = len(text) if stop < 0 else stop
+            kept += [text[end:start], _LINK.sub(self._drop_link, text[start:stop])]
+            end = stop
+        return "".join([*kept, text[end:]])
 
     def _drop_link(self, match: re.Match[str]) -> str:
         return " " if any(map(match[0].__contains__, self.rules.link_markers)) else match[0]

@@ -16,7 +16,6 @@ class Session:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep a plan for every shape that it sees
-        options.enable_cpu_mem_arena = False  # it would keep the memory of the longest text
         options.log_severity_level = 3
         try:
             self._session = onnxruntime.InferenceSession(
