@@ -99,10 +99,10 @@ def _plot(points: dict[str, tuple[float, float, float]]) -> None:
         axes.annotate(
             f"{name}, {size:,.1f} MB",
             (latency, accuracy * 100),
-            (-10, 16 if name.startswith("edge") else -24 - 15 * crowd),
+            (0, 10 if name.startswith("edge") else -14 - 4 * size**0.25 - 13 * crowd),
             textcoords="offset points",
-            arrowprops={"arrowstyle": "-", "color": "lightgray"},
             fontsize=9,
+            ha="center",
         )
     axes.set(xscale="log", xlabel="Median time for one review, µs", ylabel="IMDB test accuracy, %")
     axes.margins(0.22)
