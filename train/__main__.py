@@ -46,7 +46,6 @@ def main(argv: Arguments) -> None:
     start_tensorflow()
     from export.checkpoint import Checkpoint
     from train import finetune
-    from train.distil.lessons import eased
     from train.fit import Interrupted
     from train.run import divided, save, train, unfitted
 
@@ -61,7 +60,11 @@ def main(argv: Arguments) -> None:
     trained = partial(train, data=data, validation=validation, seed=seed, init=init)
     try:
         lessons = teaching.lessons(recipe, data, validation, partial(trained, assistant), seed, show)
-        run = trained(eased(recipe, data, lessons, changes) if lessons else recipe, lessons=lessons)
+        if lessons:
+            from train.distil.lessons import eased  # only teachers need its SciPy and scikit-learn
+
+            recipe = eased(recipe, data, lessons, changes)
+        run = trained(recipe, lessons=lessons)
     except Interrupted as stopped:
         stopped.checkpoint.save(out / "interrupted.keras")
         print(f"Stopped. The best weights so far are in {out / 'interrupted.keras'}", file=sys.stderr)

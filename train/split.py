@@ -28,13 +28,18 @@ class Split:
         return Split([self.texts[i] for i in places], [self.labels[i] for i in places])
 
 
+def wording(tokenizer: Tokenizer, text: str) -> bytes:
+    """Equal for texts that repeat each other, whatever their case, spacing and punctuation."""
+    return b" ".join(tokenizer.words(text))
+
+
 def hold_out(
     data: Split, tokenizer: Tokenizer, share: float, most: int | None, seed: int
 ) -> tuple[Split, Split]:
     """A stratified (training, validation) pair. Texts of the same words all land on one side."""
     repeats = defaultdict(list)
     for place, text in enumerate(data.texts):
-        repeats[b" ".join(tokenizer.words(text))].append(place)
+        repeats[wording(tokenizer, text)].append(place)
     if len(repeats) < MIN_TEXTS_TO_SPLIT:
         return data, data.subset([])
     classes = defaultdict(list)

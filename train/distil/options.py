@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import islice
 from operator import add
 from pathlib import Path
@@ -17,7 +17,7 @@ from runtime.tables.options import ReadOptions, parse_labels
 from runtime.tables.reader import read_texts
 from runtime.tokenizer import Tokenizer
 from train.options import BACK_TRANSLATION
-from train.split import Split
+from train.split import Split, wording
 from train.text_rules import standard_rules
 
 if TYPE_CHECKING:
@@ -105,13 +105,13 @@ class Teaching:
 def _new_texts(
     paths: Sequence[Path], options: ReadOptions, splits: Sequence[Split | None], show: Callable[[str], object]
 ) -> list[str]:
-    words = Tokenizer(standard_rules()).words
+    words = partial(wording, Tokenizer(standard_rules()))
     texts = list(islice((text for path in paths for text in read_texts(path, options)), MAX_ROWS + 1))
     if len(texts) > MAX_ROWS:
         raise SentimentError(f"--unlabelled has over {MAX_ROWS:,} texts: use a sample")
-    distinct = {b" ".join(words(text)): text for text in texts}
+    distinct = {words(text): text for text in texts}
     for text in (text for split in splits if split for text in split.texts):
-        distinct.pop(b" ".join(words(text)), None)
+        distinct.pop(words(text), None)
     if not distinct:
         raise SentimentError("--unlabelled has no text that the labelled data lacks: leave it out")
     show(

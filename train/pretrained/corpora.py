@@ -4,6 +4,7 @@ import random
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -11,7 +12,7 @@ from runtime.labelled import ReadOptions, read_labelled
 from runtime.tables.reader import read_texts
 from runtime.tokenizer import Tokenizer
 from train.pretrained.sentences import opinions, sentences
-from train.split import Split
+from train.split import Split, wording
 from train.text_rules import standard_rules
 
 _TEST_SPLITS = ("imdb/test", "sst2/dev", "apps/phone-sentences", "tweets/test")
@@ -31,10 +32,7 @@ class Corpora:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        tokenizer = Tokenizer(standard_rules())
-
-        def words(text: str) -> bytes:
-            return b" ".join(tokenizer.words(text))
+        words = partial(wording, Tokenizer(standard_rules()))
 
         def unseen(texts: Iterable[str]) -> list[str]:
             return [text for text in texts if words(text) not in barred]
