@@ -1,1 +1,1 @@
-"""Full training runs and timings. docs/benchmarks.md has the results."""
+"""Full training runs and timings. docs/figures.md has the results."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.timing import print_table, shuffled
 from runtime.classifier import PRETRAINED
-from runtime.tokenizer import MAX_CHARACTERS
+from runtime.text.tokenizer import MAX_CHARACTERS
 from tests.android.jvm import Jvm
 
 

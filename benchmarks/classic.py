@@ -1,4 +1,4 @@
-"""The figures of docs/models.md."""
+"""The figures of docs/guides/models.md."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -13,18 +13,18 @@ from benchmarks.drift import CLASSIC
 from benchmarks.timing import print_table, shuffled
 from export.startup import start_tensorflow
 from runtime import Classifier
-from runtime.labelled import read_labelled
-from train import compare, models, options
-from train.split import Split
+from runtime.labelled import Examples, read_labelled
+from train import compare, models
+from train.cli import options
 
 # The tutorial's BiLSTM takes longer than all of these together, and the other stages measure it.
 MODELS = [name for name in models.NAMES if name != "tutorial-bilstm"]
 FEW_REVIEWS, SEEDS = 1_000, range(3)
 
 
-def _imdb(data: Path, name: str) -> Split:
+def _imdb(data: Path, name: str) -> Examples:
     examples = read_labelled([data / f"imdb/{name}.csv.gz"])
-    return Split(examples.texts, examples.labels)
+    return Examples(examples.texts, examples.labels)
 
 
 def _show(results: Sequence[compare.Result]) -> None:
@@ -71,7 +71,7 @@ def naive_bayes(data: Path) -> None:
 def techniques(data: Path) -> None:
     """The default model on few reviews. Each seed has its own, which all the techniques share."""
     start_tensorflow()
-    reviews, test = Split(*shuffled(data / "imdb/train.csv.gz")), _imdb(data, "test")
+    reviews, test = Examples(*shuffled(data / "imdb/train.csv.gz")), _imdb(data, "test")
     variants: dict[str, dict[str, Any]] = {
         "plain": {},
         "glove": {"embeddings": data / "vectors/glove.6B.100d.subset.txt.gz"},

@@ -10,7 +10,7 @@ from benchmarks.timing import PRINT_PEAK, print_table, python, seconds, shuffled
 from runtime import Classifier
 from runtime.drift import MIN_TEXTS, drift
 from train.compare import FILE
-from train.outputs import write_text
+from train.data.outputs import write_text
 
 CLASSIC = WORK / "classic"
 MODEL = CLASSIC / "bilstm" / FILE

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks.peers import WORK
 from benchmarks.timing import PRINT_PEAK, print_table, python, seconds, shuffled
-from runtime.metrics import measure
-from train.outputs import write_examples
+from runtime.quality.metrics import measure
+from train.data.outputs import write_examples
 from train.pretrained.corpora import Corpora
 
 OUT = WORK / "own"

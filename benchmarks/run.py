@@ -55,9 +55,7 @@ STAGES = {stage.__name__: stage for stage in _STAGES}
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--data", type=Path, required=True, help="the folder that docs/benchmarks.md describes"
-    )
+    parser.add_argument("--data", type=Path, required=True, help="the folder that docs/figures.md describes")
     parser.add_argument(
         "--only", nargs="+", choices=STAGES, help="these stages, on the files of an earlier run"
     )

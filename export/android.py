@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runtime import modelfile
-from runtime.atomic import replacing
-from runtime.command import Arguments, command
+from runtime.cli.command import Arguments, command
 from runtime.errors import SentimentError
+from runtime.tables.atomic import replacing
 
 EXAMPLE = Path(__file__).parents[1] / "android_example"  # an installed wheel has only its library
 PACKAGE = Path("src/main/java/edge/sentiment")

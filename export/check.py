@@ -9,7 +9,7 @@ import numpy as np
 
 from export.checkpoint import Checkpoint
 from runtime import Classifier, SentimentError
-from runtime.manifest import Manifest
+from runtime.modelfile.manifest import Manifest
 
 # The most that a score may move: (any one score, the mean over all texts).
 TOLERANCES = {"none": (1e-4, 1e-4), "float16": (0.05, 0.002), "int8": (0.5, 0.015)}

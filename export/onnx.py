@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from export import pipeline
 from runtime import modelfile
-from runtime.command import Arguments, command
+from runtime.cli.command import Arguments, command
 from runtime.errors import require
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def convert(checkpoint: Checkpoint, quantize: str) -> bytes:
     import onnx
 
-    from export import onnx_graph
+    from export.formats import onnx_graph
 
     model = onnx_graph.translate(checkpoint.model, checkpoint.manifest.padding)
     if quantize == "int8":

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from export import sources
 from export.foreign.options import ImportOptions
 from export.startup import start_tensorflow
-from runtime.atomic import replacing
-from runtime.command import quiet
+from runtime.cli.command import quiet
 from runtime.errors import SentimentError
 from runtime.labelled import Examples, ReadOptions, read_labelled
+from runtime.tables.atomic import replacing
 
 if TYPE_CHECKING:
     from export.check import Check

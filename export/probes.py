@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from export.checkpoint import Checkpoint
-from runtime.manifest import Probe
+from runtime.modelfile.manifest import Probe
 
 PROBE_TEXTS = (
     "This is wonderful, I love it!",

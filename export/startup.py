@@ -4,7 +4,7 @@ import logging
 import os
 import warnings
 
-from runtime.command import quiet
+from runtime.cli.command import quiet
 from runtime.errors import require
 
 

@@ -5,16 +5,17 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from export import mediapipe, pipeline
-from runtime.command import Arguments, command
+from export import pipeline
+from export.formats import mediapipe
+from runtime.cli.command import Arguments, command
 
 if TYPE_CHECKING:
     from export.checkpoint import Checkpoint
 
 
 def convert(checkpoint: Checkpoint, quantize: str) -> bytes:
-    from export.bundle import bundle
-    from export.lowering import lower
+    from export.formats.bundle import bundle
+    from export.graph.lowering import lower
 
     return bundle(lower(checkpoint.model, checkpoint.manifest.padding), checkpoint.manifest, quantize)
 

@@ -10,14 +10,14 @@ from io import BufferedIOBase, TextIOWrapper
 from pathlib import Path
 from typing import Any, cast
 
-from runtime.arguments import add_model_arguments, load_classifier
 from runtime.classifier import PRETRAINED, Prediction
-from runtime.command import Arguments, command
+from runtime.cli.arguments import add_model_arguments, load_classifier
+from runtime.cli.command import Arguments, command
 from runtime.errors import SentimentError
 from runtime.explain import WordEffect
 from runtime.streaming import predict_each, waiting_lines
 from runtime.tables.options import ReadOptions
-from runtime.tokenizer import MAX_CHARACTERS
+from runtime.text.tokenizer import MAX_CHARACTERS
 
 SHOWN_WORDS = 8
 _TOO_LONG = f"the text is over the limit of {MAX_CHARACTERS:,} characters: split it up"
@@ -92,8 +92,8 @@ def _label_file(arguments: argparse.Namespace, options: ReadOptions) -> None:
     # These take longer to import than one text takes to classify.
     from tqdm import tqdm
 
-    from runtime.bulk import label_table
     from runtime.tables import writer
+    from runtime.tables.bulk import label_table
     from runtime.tables.reader import open_table
 
     source, output = arguments.input, None if arguments.output == Path("-") else arguments.output

@@ -16,11 +16,10 @@ from typing import Any
 import numpy as np
 
 from runtime import backends, modelfile
-from runtime.arguments import add_model_arguments, load_classifier
 from runtime.classifier import PRETRAINED, Classifier
-from runtime.command import Arguments, command
+from runtime.cli.arguments import add_model_arguments, load_classifier
+from runtime.cli.command import Arguments, aligned, command
 from runtime.errors import SentimentError
-from runtime.report import aligned
 from runtime.tables.options import ReadOptions
 
 TEXTS = 1_000

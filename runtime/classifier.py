@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from runtime import backends, batching, modelfile
+from runtime import backends, modelfile
+from runtime.backends import batching
 from runtime.errors import SentimentError
 from runtime.explain import WordEffect, word_effects
-from runtime.manifest import Manifest
-from runtime.tokenizer import ID_BYTES
+from runtime.modelfile.manifest import Manifest
+from runtime.text.tokenizer import ID_BYTES
 
 PRETRAINED = Path(__file__).with_name("pretrained.int8.tflite")
 PROBE_TOLERANCE = 0.02  # integer kernels round differently from one processor to the next

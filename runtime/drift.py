@@ -11,14 +11,13 @@ from typing import Any
 
 from tqdm import tqdm
 
-from runtime.arguments import add_model_arguments, load_classifier
-from runtime.bulk import CHUNK_CHARACTERS, CHUNK_ROWS
 from runtime.classifier import Classifier
-from runtime.command import Arguments, command
-from runtime.drift_figures import figures
+from runtime.cli.arguments import add_model_arguments, load_classifier
+from runtime.cli.command import Arguments, aligned, command
 from runtime.errors import SentimentError
-from runtime.new_words import NewWords
-from runtime.report import aligned
+from runtime.quality.new_words import NewWords
+from runtime.quality.profile import figures
+from runtime.tables.bulk import CHUNK_CHARACTERS, CHUNK_ROWS
 from runtime.tables.options import ReadOptions
 from runtime.tables.reader import read_texts
 
@@ -26,7 +25,7 @@ RETRAIN = 3  # the exit status: 1 is an error and 2 a wrong option
 MIN_TEXTS = 50  # fewer are too far from a normal distribution for the allowances below
 LISTED_WORDS = 20
 
-# The changes that matter. docs/drift.md has the measurements behind them.
+# The changes that matter. docs/guides/drift.md has the measurements behind them.
 UNKNOWN_RISE, CONFIDENCE_FALL, LABEL_MOVE = 0.03, 0.05, 0.20
 STANDARD_ERRORS = 3  # the allowance for chance, on top of each
 

@@ -6,12 +6,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from runtime.arguments import add_model_arguments, load_classifier
 from runtime.classifier import Classifier
-from runtime.command import Arguments, command
+from runtime.cli.arguments import add_model_arguments, load_classifier
+from runtime.cli.command import Arguments, aligned, command
 from runtime.labelled import Examples, ReadOptions, read_labelled
-from runtime.metrics import measure
-from runtime.report import aligned
+from runtime.quality.metrics import measure
 
 _CHUNK_TEXTS = 16_384  # a million predictions at once would fill a Pi's memory
 _SCORES = ("precision", "recall", "f1")

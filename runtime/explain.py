@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runtime.batching import GROUP_IDS
-from runtime.padding import Padding
-from runtime.tokenizer import ID_BYTES, Tokenizer
+from runtime.backends.batching import GROUP_IDS
+from runtime.text.padding import Padding
+from runtime.text.tokenizer import ID_BYTES, Tokenizer
 
 # Hiding every word of a whole text takes time in the square of its length.
 PASSAGE_WORDS = 256

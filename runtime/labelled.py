@@ -20,9 +20,19 @@ _EMPTY, _UNLABELLED, _DROPPED, _NO_DATA = "empty", "unlabelled", "dropped by --l
 
 @dataclass(frozen=True)
 class Examples:
-    texts: list[str]
-    labels: list[str]
-    summary: str  # for users: the columns chosen, and what became of the rows
+    texts: Sequence[str]
+    labels: Sequence[str]
+    summary: str = ""  # for users: the columns chosen, and what became of the rows
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __add__(self, other: "Examples") -> "Examples":
+        return Examples([*self.texts, *other.texts], [*self.labels, *other.labels])
+
+    def subset(self, places: Iterable[int]) -> "Examples":
+        places = list(places)
+        return Examples([self.texts[i] for i in places], [self.labels[i] for i in places])
 
 
 def read_labelled(

@@ -32,11 +32,11 @@ def reviews():
 
 
 def _trained(name, pairs, folder, **changes):
+    from runtime.labelled import Examples
     from train import models, run
-    from train.split import Split
 
     recipe = replace(models.recipe_named(name), min_steps=0, **changes)
-    run.save(run.train(recipe, Split(*zip(*pairs, strict=True))), folder)
+    run.save(run.train(recipe, Examples(*zip(*pairs, strict=True))), folder)
     return folder / "model.keras"
 
 

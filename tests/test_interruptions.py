@@ -39,7 +39,7 @@ def interrupted(request, tmp_path):
         path.write_text("earlier")
 
     def run(prelude):
-        code = f"{prelude}; from runtime.console import main; main()"
+        code = f"{prelude}; from runtime.cli.console import main; main()"
         command = [sys.executable, "-B", "-c", code, *request.param.split(), *arguments]
         process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
         assert {path.read_bytes() for path in earlier} == {b"earlier"}

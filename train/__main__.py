@@ -7,11 +7,13 @@ from pathlib import Path
 
 from export.sources import ARTIFACTS, checkpoint_named
 from export.startup import start_tensorflow
-from runtime.command import Arguments, command
+from runtime.cli.command import Arguments, command
 from runtime.errors import SentimentError
-from train import arguments as shared
-from train import models, options, size
+from train import models
+from train.cli import arguments as shared
+from train.cli import options
 from train.distil.options import Teaching
+from train.fitting import size
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -45,8 +47,8 @@ def main(argv: Arguments) -> None:
 
     start_tensorflow()
     from export.checkpoint import Checkpoint
-    from train import finetune
-    from train.fit import Interrupted
+    from train.fitting import finetune
+    from train.fitting.loop import Interrupted
     from train.run import divided, save, train, unfitted
 
     init = Checkpoint.load(init_path) if init_path else None

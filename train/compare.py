@@ -13,19 +13,18 @@ from typing import TYPE_CHECKING
 from export.sources import ARTIFACTS
 from export.startup import start_tensorflow
 from runtime import Classifier
-from runtime.atomic import replacing
 from runtime.bench import TEXTS, bench
-from runtime.command import Arguments, command, quiet
+from runtime.cli.command import Arguments, aligned, command, quiet
 from runtime.errors import SentimentError
 from runtime.evaluate import evaluate
 from runtime.labelled import Examples
-from runtime.report import aligned
-from runtime.tokenizer import Tokenizer
-from train import arguments as shared
+from runtime.tables.atomic import replacing
+from runtime.text.tokenizer import Tokenizer
 from train import models
-from train.outputs import write_text
-from train.split import MIN_TEXTS_TO_SPLIT, Split, fingerprint, hold_out
-from train.text_rules import standard_rules
+from train.cli import arguments as shared
+from train.data.outputs import write_text
+from train.data.split import MIN_TEXTS_TO_SPLIT, fingerprint, hold_out
+from train.text.rules import standard_rules
 
 if TYPE_CHECKING:
     from train.recipe import Recipe
@@ -46,9 +45,9 @@ class Result:
 
 def compare(
     recipe: Recipe,
-    data: Split,
-    validation: Split | None,
-    test: Split,
+    data: Examples,
+    validation: Examples | None,
+    test: Examples,
     out: Path,
     seed: int,
     reuse: bool = False,
@@ -69,7 +68,7 @@ def compare(
     with quiet():
         size = pipeline.export(Checkpoint.load(out / "model.keras"), tflite.convert, "int8", out / FILE).size
         classifier = Classifier(out / FILE)
-    scores = evaluate(classifier, Examples(list(test.texts), list(test.labels), ""))
+    scores = evaluate(classifier, test)
     keras_accuracy = json.loads((out / "metrics.json").read_text())["test"]["accuracy"]
     latency = microseconds(classifier, test.texts)
     return Result(recipe.name, scores["accuracy"], scores["f1"], keras_accuracy, size / 1000, latency)

@@ -8,12 +8,12 @@ from typing import Any
 import keras
 import numpy as np
 
-from runtime.manifest import Manifest
-from runtime.padding import Padding
-from runtime.rules import Rules
-from runtime.tokenizer import Tokenizer
-from train.split import Split
-from train.text_rules import standard_rules
+from runtime.labelled import Examples
+from runtime.modelfile.manifest import Manifest
+from runtime.text.padding import Padding
+from runtime.text.rules import Rules
+from runtime.text.tokenizer import Tokenizer
+from train.text.rules import standard_rules
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Corpus:
     classes: np.ndarray  # each row's place in `manifest.labels`
 
     @classmethod
-    def encode(cls, split: Split, manifest: Manifest, tokenizer: Tokenizer) -> "Corpus":
+    def encode(cls, split: Examples, manifest: Manifest, tokenizer: Tokenizer) -> "Corpus":
         places = {label: place for place, label in enumerate(manifest.labels)}
         rows = [tokenizer.encode(text)[0] for text in split.texts]
         return cls(

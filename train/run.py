@@ -14,18 +14,21 @@ import tensorflow as tf
 
 from export.checkpoint import Checkpoint
 from export.sources import sample_beside
-from runtime import drift_figures
 from runtime.errors import SentimentError
-from runtime.manifest import Manifest
-from runtime.metrics import measure
-from runtime.tokenizer import Tokenizer
-from train import calibrate, embeddings, finetune, report, vocabulary
-from train.augment import augmented
-from train.fit import Epoch, fit
-from train.outputs import write_examples, write_text
-from train.pruning import pruned
+from runtime.labelled import Examples
+from runtime.modelfile.manifest import Manifest
+from runtime.quality import profile as drift_figures
+from runtime.quality.metrics import measure
+from runtime.text.tokenizer import Tokenizer
+from train import report
+from train.data.outputs import write_examples, write_text
+from train.data.split import MIN_TEXTS_TO_SPLIT, hold_out
+from train.fitting import calibrate, finetune
+from train.fitting.loop import Epoch, fit
 from train.recipe import Corpus, Lessons, Recipe, ids_input
-from train.split import MIN_TEXTS_TO_SPLIT, Split, hold_out
+from train.text import embeddings, vocabulary
+from train.text.augment import augmented
+from train.text.pruning import pruned
 
 SAMPLE_TEXTS = 1_000
 
@@ -33,15 +36,15 @@ SAMPLE_TEXTS = 1_000
 @dataclass(frozen=True)
 class Run:
     checkpoint: Checkpoint
-    training: Split
-    validation: Split  # empty if there were too few texts to hold any out
+    training: Examples
+    validation: Examples  # empty if there were too few texts to hold any out
     history: Sequence[Epoch]  # an ensemble's first member's; empty for a model that is not fitted
 
 
 def train(
     recipe: Recipe,
-    data: Split,
-    validation: Split | None = None,
+    data: Examples,
+    validation: Examples | None = None,
     *,
     seed: int = 0,
     init: Checkpoint | None = None,
@@ -90,7 +93,9 @@ def train(
     return Run(checkpoint, data, validation, histories[0])
 
 
-def unfitted(recipe: Recipe, data: Split, validation: Split, more_texts: Sequence[str] = ()) -> Checkpoint:
+def unfitted(
+    recipe: Recipe, data: Examples, validation: Examples, more_texts: Sequence[str] = ()
+) -> Checkpoint:
     """A checkpoint of the size that training would give, with lessons on `more_texts`."""
     lessons = Lessons([], np.empty(0), more_texts)
     checkpoint = train(replace(recipe, epochs=0), data, validation, lessons=lessons).checkpoint
@@ -100,7 +105,9 @@ def unfitted(recipe: Recipe, data: Split, validation: Split, more_texts: Sequenc
     return checkpoint
 
 
-def divided(recipe: Recipe, data: Split, validation: Split | None, seed: int) -> tuple[Split, Split]:
+def divided(
+    recipe: Recipe, data: Examples, validation: Examples | None, seed: int
+) -> tuple[Examples, Examples]:
     """The training and validation texts. Unless the latter are given, they are a part of the data."""
     if len(labels := sorted(set(data.labels))) < 2:
         raise SentimentError(f"training needs two classes or more, and the data has only {labels}")
@@ -110,7 +117,7 @@ def divided(recipe: Recipe, data: Split, validation: Split | None, seed: int) ->
 
 
 def _vocabulary(
-    recipe: Recipe, data: Split, lessons: Lessons | None, init: Checkpoint | None
+    recipe: Recipe, data: Examples, lessons: Lessons | None, init: Checkpoint | None
 ) -> Sequence[str]:
     # A word of one text alone teaches nothing and may be private, unless there are only a few texts.
     min_count = recipe.min_count or (2 if len(data) >= MIN_TEXTS_TO_SPLIT else 1)
@@ -130,13 +137,13 @@ def _averaged(members: Sequence[Any], recipe: Recipe) -> Any:
     return keras.Model(ids, keras.layers.Average()([member(ids) for member in members]))
 
 
-def figures(checkpoint: Checkpoint, split: Split, scores: np.ndarray | None = None) -> dict[str, Any]:
+def figures(checkpoint: Checkpoint, split: Examples, scores: np.ndarray | None = None) -> dict[str, Any]:
     labels = checkpoint.manifest.labels
     scores = checkpoint.scores(split.texts) if scores is None else scores
     return measure(split.labels, [labels[place] for place in scores.argmax(axis=1)], labels)
 
 
-def save(run: Run, out: Path, test: Split | None = None) -> dict[str, Any]:
+def save(run: Run, out: Path, test: Examples | None = None) -> dict[str, Any]:
     """Write the run into a folder, and return what `metrics.json` holds."""
     checkpoint = run.checkpoint
     metrics: dict[str, Any] = {**checkpoint.manifest.details, "history": list(map(asdict, run.history))}

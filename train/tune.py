@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from export.sources import ARTIFACTS
 from export.startup import start_tensorflow
-from runtime.command import Arguments, command
+from runtime.cli.command import Arguments, command
 from runtime.errors import SentimentError, require
-from train import arguments as shared
-from train import models, options, size
-from train.split import MIN_TEXTS_TO_SPLIT, Split, fingerprint
+from runtime.labelled import Examples
+from train import models
+from train.cli import arguments as shared
+from train.cli import options
+from train.data.split import MIN_TEXTS_TO_SPLIT, fingerprint
+from train.fitting import size
 
 if TYPE_CHECKING:
     from optuna.trial import FrozenTrial
@@ -31,8 +34,8 @@ class Search:
 
     model: str
     fixed: dict[str, Any]
-    data: Split
-    validation: Split
+    data: Examples
+    validation: Examples
     out: Path
     seed: int = 0
     max_bytes: int | None = None

@@ -1,1 +1,1 @@
-"""Keras models that were trained elsewhere, as checkpoints. docs/your-model.md is the manual."""
+"""Keras models that were trained elsewhere, as checkpoints. docs/guides/your-model.md is the manual."""

@@ -3,16 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from export import safety
-from export.checkpoint import Checkpoint
+from export.checkpoint import Checkpoint, safety
 from export.foreign import network, saved, vocabulary
 from export.foreign.options import MAX_LENGTH, ImportOptions
 from export.foreign.saved import Layer
 from export.foreign.vocabulary import Vocabulary
 from runtime.errors import SentimentError
 from runtime.labelled import ReadOptions
-from runtime.manifest import Manifest
-from runtime.padding import Padding
+from runtime.modelfile.manifest import Manifest
+from runtime.text.padding import Padding
 
 _QUESTIONS = {
     "vocab": "--vocab FILE: a Tokenizer's to_json(), a word index or a word list. Ids from Keras's one_hot "

@@ -12,12 +12,12 @@ from typing import Any
 import keras
 import numpy as np
 
-from export import safety
-from export.activations import named
+from export.checkpoint import safety
 from export.foreign.options import MAX_LENGTH
 from export.foreign.saved import MODELS, Layer, Saved
+from export.graph.activations import named
+from export.graph.lowering import PASSIVE_LAYERS, SUPPORTED_LAYERS, unsupported
 from export.layers import keras2_hard_sigmoid
-from export.lowering import PASSIVE_LAYERS, SUPPORTED_LAYERS, unsupported
 from runtime.errors import SentimentError
 
 _SETTINGS = (

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from runtime.errors import SentimentError
-from runtime.padding import Side
+from runtime.text.padding import Side
 
 MAX_LENGTH = 10_000
 TOKENIZERS = TOKENIZER, VECTORIZATION, IMDB = "tokenizer", "text-vectorization", "imdb"

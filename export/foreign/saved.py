@@ -12,10 +12,10 @@ from typing import Any
 import h5py
 import numpy as np
 
-from export import hdf5, safety
+from export.checkpoint import hdf5, safety
 from runtime import modelfile
 from runtime.errors import SentimentError
-from runtime.manifest import MANIFEST
+from runtime.modelfile.manifest import MANIFEST
 
 MODELS = ("Sequential", "Functional", "Model")
 # Where a layer's arrays lie in a .keras file, in the order of `get_weights`.

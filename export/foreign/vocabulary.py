@@ -12,9 +12,9 @@ from typing import Any
 
 from export.foreign.options import IMDB, TOKENIZER, TOKENIZERS, VECTORIZATION, ImportOptions
 from runtime.errors import SentimentError
-from runtime.rules import Action, Rules
 from runtime.tables.options import not_decodable
-from runtime.tokenizer import Tokenizer, utf8
+from runtime.text.rules import Action, Rules
+from runtime.text.tokenizer import Tokenizer, utf8
 
 MAX_BYTES = 256 * 2**20  # a Tokenizer's JSON has about 100 bytes a word
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runtime import modelfile
-from runtime.batching import MAX_KEPT_WIDTH
+from runtime.backends.batching import MAX_KEPT_WIDTH
 from runtime.errors import SentimentError
 
 

@@ -11,8 +11,8 @@ import tflite
 from numpy.typing import NDArray
 
 from runtime import modelfile
+from runtime.backends.ops import OPS, Array
 from runtime.errors import SentimentError
-from runtime.ops import OPS, Array
 
 _DTYPES = {getattr(tflite.TensorType, name.upper()): name for name in ("float32", "float16", "int32", "int8")}
 

@@ -9,8 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from runtime.archives import check_members
 from runtime.errors import SentimentError, require
+from runtime.modelfile.archives import check_members
 from runtime.tables.columns import check_width, find_layout
 from runtime.tables.lines import SMALL_BYTES, check_expansion
 from runtime.tables.options import ReadOptions

@@ -11,8 +11,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TextIO
 
-from runtime.atomic import replacing
 from runtime.errors import SentimentError
+from runtime.tables.atomic import replacing
 from runtime.tables.lines import suffix
 from runtime.tables.options import NUMBER
 from runtime.tables.table import Row, Table

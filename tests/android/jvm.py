@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from export.android import EXAMPLE, PACKAGE
-from runtime.manifest import MEMBERS, Manifest
+from runtime.modelfile.manifest import MEMBERS, Manifest
 
 JARS = "/usr/share/java/jna.jar:/usr/share/java/com.android.json.jar"  # from .ci/install-android
 

@@ -9,9 +9,9 @@ from export import android
 from export.android import ASSET, EXAMPLE, LITERT, PACKAGE, RECORD
 from runtime import modelfile
 from runtime.classifier import PRETRAINED, PROBE_TOLERANCE
-from runtime.manifest import FORMAT_VERSION
-from runtime.padding import Padding
-from runtime.rules import Rules
+from runtime.modelfile.manifest import FORMAT_VERSION
+from runtime.text.padding import Padding
+from runtime.text.rules import Rules
 
 LIBRARY = {path.name: path.read_bytes() for path in (EXAMPLE / "sentiment" / PACKAGE).glob("*.java")}
 

@@ -10,9 +10,9 @@ import pytest
 from export import tflite
 from runtime import Classifier, modelfile
 from runtime.classifier import PRETRAINED
-from tests.export.test_foreign import MODELS, SAVED, adopted, answers_of
+from runtime.labelled import Examples
+from tests.export.foreign.test_foreign import MODELS, SAVED, adopted, answers_of
 from train import models, run
-from train.split import Split
 
 pytestmark = pytest.mark.full
 
@@ -53,7 +53,7 @@ def test_each_classic_model(jvm, exported, reviews, name, tmp_path):
     """Between them they hash words, drop stop words and repeats, and give one id to several spellings."""
     recipe = models.recipe_named(name)
     recipe = replace(recipe, epochs=min(recipe.epochs, 1), min_steps=0)
-    run.train(recipe, Split(*zip(*reviews[:300], strict=True))).checkpoint.save(tmp_path / "model.keras")
+    run.train(recipe, Examples(*zip(*reviews[:300], strict=True))).checkpoint.save(tmp_path / "model.keras")
     texts = [*ODD_TEXTS, *(text for text, _ in reviews[-50:])]
     answers = assert_same(jvm, exported(tmp_path / "model.keras"), texts)
     assert np.ptp([answer["scores"]["positive"] for answer in answers]) > 0.001

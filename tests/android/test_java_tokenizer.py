@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from export.android import EXAMPLE
-from runtime.manifest import Manifest
-from runtime.padding import Padding
-from runtime.rules import Rules
-from train.text_rules import standard_rules
-from train.vocabulary import commonest, count_words
+from runtime.modelfile.manifest import Manifest
+from runtime.text.padding import Padding
+from runtime.text.rules import Rules
+from train.text.rules import standard_rules
+from train.text.vocabulary import commonest, count_words
 
 pytestmark = pytest.mark.full
 

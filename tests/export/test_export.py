@@ -17,10 +17,10 @@ from ai_edge_litert.interpreter import Interpreter
 from export import onnx, pipeline, sources, tflite
 from export.checkpoint import Checkpoint
 from runtime import Classifier, SentimentError
+from runtime.backends.ops import OPS
 from runtime.classifier import PRETRAINED
 from runtime.evaluate import evaluate
 from runtime.labelled import read_labelled
-from runtime.ops import OPS
 
 FILES = [("tflite", "none"), ("tflite", "float16"), ("tflite", "int8"), ("onnx", "none"), ("onnx", "int8")]
 FORMAT_1 = Path(__file__).parents[1] / "runtime/format-1"

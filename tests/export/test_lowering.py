@@ -9,9 +9,9 @@ from export import onnx, tflite
 from export.checkpoint import Checkpoint
 from export.layers import AttentionPooling, Neighbours, SumPooling, Windowed, keras2_hard_sigmoid
 from runtime import Classifier, SentimentError
-from runtime.manifest import Manifest
-from runtime.padding import Padding
-from runtime.rules import Rules
+from runtime.modelfile.manifest import Manifest
+from runtime.text.padding import Padding
+from runtime.text.rules import Rules
 
 WORDS = list("abcdefghij")
 SHORT, LONG = Padding(length=6), Padding(length=36)  # unrolled, and in a loop

@@ -5,14 +5,15 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.mediapipe_scores import PYTHON, mediapipe_scores
-from export import mediapipe, pipeline, sources, tflite
+from export import pipeline, sources, tflite
 from export.checkpoint import Checkpoint
+from export.formats import mediapipe
 from runtime import Classifier, SentimentError
-from runtime.manifest import Manifest
-from runtime.padding import Padding
-from runtime.rules import Rules
-from tests.export.test_foreign import BILSTM, SAVED, adopted, answers_of
-from train.text_rules import standard_rules
+from runtime.modelfile.manifest import Manifest
+from runtime.text.padding import Padding
+from runtime.text.rules import Rules
+from tests.export.foreign.test_foreign import BILSTM, SAVED, adopted, answers_of
+from train.text.rules import standard_rules
 
 WORDS = ["", "", "!", "good", "dont", "its", "café", "strasse", "καλοσ", "lamour", "👍", "<START>"]
 STANDARD = Manifest(labels=["a", "b"], rules=standard_rules(), vocabulary=WORDS, padding=Padding(multiple=8))

@@ -16,11 +16,11 @@ from keras import layers
 from export import onnx, tflite
 from export.checkpoint import Checkpoint
 from runtime import SentimentError, modelfile
-from runtime.manifest import Manifest
-from runtime.padding import Padding
-from runtime.rules import Rules
+from runtime.modelfile.manifest import Manifest
+from runtime.text.padding import Padding
+from runtime.text.rules import Rules
 
-OLD = Path(__file__).with_name("saved") / "keras-2.15.0-bilstm.h5"
+OLD = Path(__file__).with_name("foreign") / "saved/keras-2.15.0-bilstm.h5"
 OPTIONS = ["--vocab", f"{OLD}.vocab", "--padding", "post", "--truncating", "post", "--labels", "a,b"]
 
 

@@ -1,4 +1,4 @@
-"""docs/raspberry-pi.md, followed in the userland of each Pi OS under qemu."""
+"""docs/platforms/raspberry-pi.md, followed in the userland of each Pi OS under qemu."""
 
 import os
 import shutil
@@ -25,7 +25,7 @@ OUR_PIP = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH'
 def pure_wheels(source, example, machine, tmp_path_factory):
     pc = machine([], tmp_path_factory.mktemp("clone"), OUR_PIP)
     pc.run("git", "clone", source, ".")
-    pc.run("sh", "-ec", example("raspberry-pi.md", "Install offline"))
+    pc.run("sh", "-ec", example("platforms/raspberry-pi.md", "Install offline"))
     return pc.folder / "wheels"
 
 
@@ -37,7 +37,7 @@ def pi(request, tool, pure_wheels, example, machine, tmp_path):
     emulator, processor, reported = PROCESSORS[name.split("-")[1]]
 
     shutil.copytree(pure_wheels, tmp_path / "wheels")
-    for command in example("raspberry-pi.md", "The interpreter's wheels").split("\n\n"):
+    for command in example("platforms/raspberry-pi.md", "The interpreter's wheels").split("\n\n"):
         if command.startswith(f"# {request.param}\n"):
             machine([], tmp_path, OUR_PIP).run("sh", "-ec", command)
 

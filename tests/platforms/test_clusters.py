@@ -1,4 +1,4 @@
-"""The examples of docs/clusters.md, run as they stand, and workers that lack the model's file."""
+"""The examples of docs/platforms/clusters.md, run as they stand, and workers that lack the model's file."""
 
 import csv
 import json
@@ -47,7 +47,7 @@ def test_workers_give_the_parents_answers(method, name, backend, environment, pr
 def test_the_process_pool_example(method, environment, example):
     there = environment("newest")
     start = f"import multiprocessing\nmultiprocessing.set_start_method({method!r}, force=True)\n"
-    (there.folder / "job.py").write_text(start + example("clusters.md", "One machine"))
+    (there.folder / "job.py").write_text(start + example("platforms/clusters.md", "One machine"))
     (there.folder / "reviews.txt").write_text("A wonderful film\nAn awful, boring film\n\n" * 4000)
     assert there.python("job.py").stdout.split() == ["positive", "negative", "None"] * 4000
 
@@ -64,7 +64,7 @@ def test_the_dask_example(environment, example, reviews):
             writer = csv.DictWriter(file, ["id", "text"])
             writer.writeheader()
             writer.writerows(some)
-    (there.folder / "job.py").write_text(example("clusters.md", "Dask"))
+    (there.folder / "job.py").write_text(example("platforms/clusters.md", "Dask"))
     there.python("job.py")
 
     read = "import pandas; print(pandas.read_parquet('labelled').to_json(orient='records'))"

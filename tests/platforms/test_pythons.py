@@ -39,5 +39,5 @@ def test_the_lower_bounds_are_the_releases_that_are_tested(environment, source):
 
 def test_the_embedding_example(environment, example):
     lines = "A wonderful film, I loved it.\nAn awful, boring film.\n?!\n"
-    result = environment("oldest").python("-c", example("raspberry-pi.md", "Embed it"), stdin=lines)
+    result = environment("oldest").python("-c", example("platforms/raspberry-pi.md", "Embed it"), stdin=lines)
     assert result.stdout == "positive\nnegative\nunsure\n"

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from runtime import Classifier, console
+from runtime import Classifier
+from runtime.cli import console
 
 ROOT = Path(__file__).parents[2]
 GOOD, BAD = "a wonderful and excellent film", "the worst and most boring film"
@@ -35,7 +36,7 @@ def test_one_text_prints_one_line_and_imports_nothing_for_files():
     assert out.split("\t")[0] == "positive"
     assert all(line.startswith("import time:") for line in err.splitlines())
     imported = {line.rpartition("|")[2].strip() for line in err.splitlines()}
-    assert not imported & {"tqdm", "runtime.tables.reader", "runtime.bulk", "tensorflow", "openpyxl"}
+    assert not imported & {"tqdm", "runtime.tables.reader", "runtime.tables.bulk", "tensorflow", "openpyxl"}
 
 
 def test_json_has_the_fields_of_a_prediction(run):

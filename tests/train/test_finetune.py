@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from export.checkpoint import Checkpoint
-from train import finetune, run
-from train.split import Split
+from runtime.labelled import Examples
+from train import run
+from train.fitting import finetune
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +17,7 @@ def earlier(default_checkpoint):
 
 def tuned(earlier, pairs, **changes):
     recipe = replace(finetune.recipe_for(earlier), **changes)
-    return run.train(recipe, Split(*zip(*pairs, strict=True)), init=earlier).checkpoint
+    return run.train(recipe, Examples(*zip(*pairs, strict=True)), init=earlier).checkpoint
 
 
 def test_a_full_vocabulary_gives_up_its_rarest_unused_words():

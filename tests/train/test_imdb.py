@@ -11,7 +11,7 @@ import pytest
 
 from runtime import SentimentError
 from runtime.labelled import read_labelled
-from train import imdb
+from train.data import imdb
 
 FILES = {
     "train/pos/0_9.txt": "A café of delights",

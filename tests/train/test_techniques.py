@@ -10,15 +10,16 @@ from hypothesis import strategies as st
 
 from export.checkpoint import Checkpoint
 from runtime import Classifier, SentimentError
-from runtime.tokenizer import Tokenizer
+from runtime.text.tokenizer import Tokenizer
 from tests.train.tiny import endings, saved, trained, written
-from train import models, options, run
+from train import models, run
 from train.__main__ import main
-from train.augment import altered
-from train.embeddings import WORD2VEC
-from train.english import NEGATIONS
-from train.text_rules import standard_rules
-from train.wordnet import synonyms
+from train.cli import options
+from train.text.augment import altered
+from train.text.embeddings import WORD2VEC
+from train.text.english import NEGATIONS
+from train.text.rules import standard_rules
+from train.text.wordnet import synonyms
 
 PHRASES = [
     ("I loved it, it is not dull", "positive"),

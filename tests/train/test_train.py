@@ -10,11 +10,12 @@ import pytest
 
 from export.checkpoint import Checkpoint
 from runtime import Classifier
-from runtime.tokenizer import Tokenizer
-from train import batches, calibrate
+from runtime.labelled import Examples
+from runtime.text.tokenizer import Tokenizer
 from train.__main__ import main
-from train.split import Split, hold_out
-from train.text_rules import standard_rules
+from train.data.split import hold_out
+from train.fitting import batches, calibrate
+from train.text.rules import standard_rules
 
 SECRETS = (
     "Mail zq.hidden@vaultmail.example or https://vault.example/zqtoken, "
@@ -114,7 +115,7 @@ def test_bad_data_gets_one_message(tmp_path):
 def test_the_split_is_stratified_and_keeps_repeats_together():
     texts = [f"text {n}" for n in range(1000)]
     labels = ["a"] * 900 + ["b"] * 99 + ["c"]
-    data = Split([*texts, *(f"{text.upper()}." for text in texts)], labels * 2)
+    data = Examples([*texts, *(f"{text.upper()}." for text in texts)], labels * 2)
     training, validation = hold_out(data, Tokenizer(standard_rules()), 0.1, None, seed=0)
     assert Counter(validation.labels) == {"a": 180, "b": 20}
     assert len(training) == 1800

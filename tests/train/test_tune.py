@@ -6,8 +6,8 @@ import pytest
 
 from runtime import Classifier
 from tests.train.tiny import endings, written
-from train import fit
 from train.__main__ import main as train
+from train.fitting import loop as fit
 from train.tune import main
 
 TRIAL = re.compile(r"Trial (\d+): macro F1 ([\d.]+)%, (\d+) kB: (.*)")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from runtime import SentimentError
-from train.vector_files import read_vectors
+from train.text.vector_files import read_vectors
 
 VECTORS = [("the", [0.5, -1.0, 2.0]), ("café", [0.25, 0.0, -0.125]), ("1984", [10.0, 3.0, 1.0])]
 GLOVE = "the 0.5 -1 2.0\ncafé 2.5e-1 0 -.125\n1984 10 3 1\n".encode()

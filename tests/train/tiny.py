@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from train import models, options, run
-from train.outputs import write_examples
-from train.split import Split
+from runtime.labelled import Examples
+from train import models, run
+from train.cli import options
+from train.data.outputs import write_examples
 
 
 def endings(pairs, characters=300):
@@ -13,7 +14,7 @@ def endings(pairs, characters=300):
 
 
 def split(pairs):
-    return Split(*zip(*pairs, strict=True))
+    return Examples(*zip(*pairs, strict=True))
 
 
 def trained(name, pairs, **values):

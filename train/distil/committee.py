@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import optimize, special
 
-from train.split import Split
+from runtime.labelled import Examples
 
 Teacher = Callable[[Sequence[str]], np.ndarray]  # texts to [texts, classes] logits
 
@@ -16,7 +16,7 @@ def logits_of(probabilities: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(probabilities, 1e-7))
 
 
-def weights(teachers: Sequence[Teacher], validation: Split, labels: Sequence[str]) -> np.ndarray:
+def weights(teachers: Sequence[Teacher], validation: Examples, labels: Sequence[str]) -> np.ndarray:
     """How much of each teacher's logits gives the validation labels the highest likelihood."""
     equal = np.full(len(teachers), 1 / len(teachers))
     if not validation:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from export.checkpoint import Checkpoint
+from runtime.labelled import Examples
 from train.distil import committee
 from train.distil.committee import Teacher
 from train.distil.nbsvm import Nbsvm
 from train.distil.variants import variants
-from train.fit import class_weights
+from train.fitting.loop import class_weights
 from train.recipe import Lessons, Recipe
 from train.run import Run
-from train.split import Split
 
 # Variants make up for few texts, until there are so many times as many, or so many characters.
 _VARIANTS_PER_TEXT = 10
@@ -30,8 +30,8 @@ def as_teacher(checkpoint: Checkpoint) -> Teacher:
 
 
 def taught(
-    data: Split,
-    validation: Split,
+    data: Examples,
+    validation: Examples,
     unlabelled: Sequence[str],
     outside: Mapping[str, Teacher],
     bilstm: Callable[..., Run],
@@ -57,7 +57,7 @@ def taught(
     return lessons
 
 
-def eased(recipe: Recipe, data: Split, lessons: Lessons, fixed: Container[str]) -> Recipe:
+def eased(recipe: Recipe, data: Examples, lessons: Lessons, fixed: Container[str]) -> Recipe:
     """Soft labels cannot be overfitted as hard ones can: less dropout and more epochs, unless `fixed`."""
     soft = int(np.count_nonzero(lessons.targets.min(axis=1)))
     share = max(len(data) / (len(data) + soft), _MIN_DROPOUT_SHARE)
@@ -69,13 +69,13 @@ def eased(recipe: Recipe, data: Split, lessons: Lessons, fixed: Container[str]) 
     return replace(recipe, **{name: value for name, value in values.items() if name not in fixed})
 
 
-def labelled(data: Split, *, balance: bool) -> Lessons:
+def labelled(data: Examples, *, balance: bool) -> Lessons:
     """Texts with their own labels, weighted as training weighs them."""
     classes = np.unique(data.labels, return_inverse=True)[1]
     return Lessons(data.texts, np.diag(class_weights(classes, balance=balance))[classes])
 
 
-def paraphrased(data: Split, paraphrases: Sequence[str], *, balance: bool) -> Lessons:
+def paraphrased(data: Examples, paraphrases: Sequence[str], *, balance: bool) -> Lessons:
     """The paraphrases that differ from their texts, each with its text's label and weight."""
     new = [i for i, text in enumerate(paraphrases) if text.split() != data.texts[i].split()]
     return Lessons([paraphrases[i] for i in new], labelled(data, balance=balance).targets[new])

@@ -8,10 +8,10 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
-from runtime.tokenizer import ID_BYTES, Tokenizer
-from train import vocabulary
-from train.split import Split
-from train.text_rules import standard_rules
+from runtime.labelled import Examples
+from runtime.text.tokenizer import ID_BYTES, Tokenizer
+from train.text import vocabulary
+from train.text.rules import standard_rules
 
 _LONGEST_GRAM = 3
 _MIN_TEXTS = 2
@@ -24,7 +24,7 @@ _CHUNK_TEXTS = 5_000
 class Nbsvm:
     """Gives [texts, classes] logits."""
 
-    def __init__(self, data: Split) -> None:
+    def __init__(self, data: Examples) -> None:
         counts = vocabulary.count_words(data.texts, Tokenizer(standard_rules()))
         self._tokenizer = Tokenizer(standard_rules(), [*vocabulary.RESERVED, *counts])
         present = sparse.vstack(list(map(self._present, _chunks(data.texts))), "csr")

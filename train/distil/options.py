@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from runtime.errors import SentimentError, require
-from runtime.labelled import MAX_ROWS
+from runtime.labelled import MAX_ROWS, Examples
 from runtime.tables.options import ReadOptions, parse_labels
 from runtime.tables.reader import read_texts
-from runtime.tokenizer import Tokenizer
-from train.options import BACK_TRANSLATION
-from train.split import Split, wording
-from train.text_rules import standard_rules
+from runtime.text.tokenizer import Tokenizer
+from train.cli.options import BACK_TRANSLATION
+from train.data.split import wording
+from train.text.rules import standard_rules
 
 if TYPE_CHECKING:
     from train.recipe import Lessons, Recipe
@@ -56,7 +56,7 @@ class Teaching:
 
     @classmethod
     def from_arguments(
-        cls, arguments: argparse.Namespace, splits: Sequence[Split | None], show: Callable[[str], object]
+        cls, arguments: argparse.Namespace, splits: Sequence[Examples | None], show: Callable[[str], object]
     ) -> Self:
         """Unlabelled texts that repeat one of the `splits` are left out."""
         reading, renamed = ReadOptions.from_arguments(arguments), arguments.teacher_labels
@@ -72,8 +72,8 @@ class Teaching:
     def lessons(
         self,
         recipe: Recipe,
-        data: Split,
-        validation: Split,
+        data: Examples,
+        validation: Examples,
         bilstm: Callable[..., Run],
         seed: int,
         show: Callable[[str], object],
@@ -103,7 +103,10 @@ class Teaching:
 
 
 def _new_texts(
-    paths: Sequence[Path], options: ReadOptions, splits: Sequence[Split | None], show: Callable[[str], object]
+    paths: Sequence[Path],
+    options: ReadOptions,
+    splits: Sequence[Examples | None],
+    show: Callable[[str], object],
 ) -> list[str]:
     words = partial(wording, Tokenizer(standard_rules()))
     texts = list(islice((text for path in paths for text in read_texts(path, options)), MAX_ROWS + 1))

@@ -10,10 +10,11 @@ import transformers
 from tqdm import tqdm
 
 from runtime.errors import SentimentError
+from runtime.labelled import Examples
 from runtime.tables.options import label_key
+from train.data.split import fingerprint
 from train.distil import answers
 from train.distil.hub import HubModel, configuration, fast_arithmetic
-from train.split import Split, fingerprint
 
 _CLASSIFIER = transformers.AutoModelForSequenceClassification
 _EPOCHS, _BATCH, _LEARNING_RATE, _WARM_UP = 3, 16, 5e-5, 0.1
@@ -25,7 +26,9 @@ class Transformer:
     `renamed` maps its labels to the data's. A plain encoder is first fine-tuned on the data.
     """
 
-    def __init__(self, name: str, data: Split, renamed: Mapping[str, str], folder: Path, seed: int) -> None:
+    def __init__(
+        self, name: str, data: Examples, renamed: Mapping[str, str], folder: Path, seed: int
+    ) -> None:
         self._folder, labels = folder, sorted(set(data.labels))
         if not any(
             kind.endswith("ForSequenceClassification") for kind in configuration(name).architectures or ()
@@ -68,7 +71,7 @@ def _columns(own: Sequence[str], labels: Sequence[str], renamed: Mapping[str, st
     return columns
 
 
-def _fine_tuned(name: str, data: Split, folder: Path, seed: int) -> Path:
+def _fine_tuned(name: str, data: Examples, folder: Path, seed: int) -> Path:
     """The folder of the encoder as a classifier of the data's labels. An earlier run's is used again."""
     labels = sorted(set(data.labels))
     torch.manual_seed(seed)

@@ -9,11 +9,11 @@ from pathlib import Path
 import torch
 import transformers
 
-from runtime.tokenizer import Tokenizer
+from runtime.text.tokenizer import Tokenizer
 from train.distil import answers
 from train.distil.hub import HubModel, fast_arithmetic
-from train.english import NEGATIONS
-from train.text_rules import standard_rules
+from train.text.english import NEGATIONS
+from train.text.rules import standard_rules
 
 # Translation models are trained on sentences, and leave out much of a longer text.
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|(?:<br ?/?>|\n)+")

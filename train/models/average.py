@@ -6,9 +6,9 @@ from typing import Any
 import keras
 from keras import layers
 
-from runtime.padding import Padding
+from runtime.text.padding import Padding
 from train.recipe import Corpus, Recipe, ids_input, output_layer
-from train.text_rules import standard_rules
+from train.text.rules import standard_rules
 
 
 def build(recipe: Recipe, corpus: Corpus) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 from keras import layers
 
 from export.layers import AttentionPooling, Neighbours, Windowed
-from runtime.padding import Padding
+from runtime.text.padding import Padding
 from train.recipe import Corpus, Recipe, ids_input, output_layer
 
 # A prior on the word vectors. Without it, Adam moves a rare name as far as it moves "awful".

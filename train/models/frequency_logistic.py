@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from runtime.padding import Padding
-from train.counting import class_counts, linear_model
-from train.english import stop_words
+from runtime.text.padding import Padding
+from train.models.counting import class_counts, linear_model
 from train.recipe import Corpus, Recipe
-from train.text_rules import standard_rules
+from train.text.english import stop_words
+from train.text.rules import standard_rules
 
 
 def build(recipe: Recipe, corpus: Corpus) -> Any:

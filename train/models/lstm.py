@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from keras import layers
 
-from runtime.padding import Padding
+from runtime.text.padding import Padding
 from train.recipe import Corpus, Recipe, ids_input, output_layer
 
 

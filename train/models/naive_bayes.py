@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from runtime.padding import Padding
-from train.counting import class_counts, linear_model
+from runtime.text.padding import Padding
+from train.models.counting import class_counts, linear_model
 from train.recipe import Corpus, Recipe
-from train.text_rules import standard_rules
-from train.vocabulary import RESERVED
+from train.text.rules import standard_rules
+from train.text.vocabulary import RESERVED
 
 
 def build(recipe: Recipe, corpus: Corpus) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import layers
 
-from runtime.padding import Padding
+from runtime.text.padding import Padding
 from train.recipe import Corpus, Recipe, ids_input, output_layer
 
 

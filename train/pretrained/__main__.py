@@ -7,7 +7,7 @@ from pathlib import Path
 from export.sources import ARTIFACTS, PRETRAINED, sample_beside
 from export.startup import start_tensorflow
 from runtime import classifier
-from runtime.command import Arguments, command
+from runtime.cli.command import Arguments, command
 from runtime.errors import require
 from runtime.labelled import read_labelled
 from train.pretrained.corpora import Corpora
@@ -17,9 +17,7 @@ from train.pretrained.corpora import Corpora
 def main(argv: Arguments) -> None:
     parser = argparse.ArgumentParser(prog="python -m train.pretrained", description=__doc__)
     add = parser.add_argument
-    add(
-        "--data", type=Path, required=True, metavar="DIR", help="the folder that docs/benchmarks.md describes"
-    )
+    add("--data", type=Path, required=True, metavar="DIR", help="the folder that docs/figures.md describes")
     add("--out", type=Path, default=ARTIFACTS / "pretrained", metavar="DIR", help="for the run's own files")
     add("--install", action="store_true", help="replace the package's pretrained model with the new one")
     arguments = parser.parse_args(argv)

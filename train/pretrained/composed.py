@@ -4,13 +4,13 @@ import random
 import tomllib
 from pathlib import Path
 
-from train.split import Split
+from runtime.labelled import Examples
 
 _OPPOSITE = {"positive": "negative", "negative": "positive"}
 _KINDS = {"adjectives": 8, "feelings": 2, "verbs": 4, "deeds": 1, "nouns": 1, "sentences": 5}  # how often
 
 
-def composed(count: int, seed: int = 0) -> Split:
+def composed(count: int, seed: int = 0) -> Examples:
     phrases, rng = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text()), random.Random(seed)
 
     def pick(items: str) -> str:
@@ -38,4 +38,4 @@ def composed(count: int, seed: int = 0) -> Split:
         return opening + text + rng.choice("...!")
 
     labels = rng.choices(list(_OPPOSITE), k=count)
-    return Split(list(map(sentence, labels)), labels)
+    return Examples(list(map(sentence, labels)), labels)

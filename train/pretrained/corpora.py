@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from runtime.labelled import ReadOptions, read_labelled
+from runtime.labelled import Examples, ReadOptions, read_labelled
 from runtime.tables.reader import read_texts
-from runtime.tokenizer import Tokenizer
+from runtime.text.tokenizer import Tokenizer
+from train.data.split import wording
 from train.pretrained.sentences import opinions, sentences
-from train.split import Split, wording
-from train.text_rules import standard_rules
+from train.text.rules import standard_rules
 
 _TEST_SPLITS = ("imdb/test", "sst2/dev", "apps/phone-sentences", "tweets/test")
 _TWO_LABELS = ReadOptions(labels={"negative": "negative", "positive": "positive"})
@@ -22,10 +22,10 @@ _ESCAPE = re.compile(r"\\u([0-9a-f]{4})")  # the tweets have `\u002c` for a comm
 
 @dataclass(frozen=True)
 class Corpora:
-    reviews: Split
-    edited: Split  # reviews that were changed just enough to flip their labels
-    short: dict[str, Split]  # by source
-    validation: dict[str, Split]
+    reviews: Examples
+    edited: Examples  # reviews that were changed just enough to flip their labels
+    short: dict[str, Examples]  # by source
+    validation: dict[str, Examples]
     unlabelled: list[str]  # reviews
     app_sentences: list[str]
     film_sentences: list[str]
@@ -37,9 +37,9 @@ class Corpora:
         def unseen(texts: Iterable[str]) -> list[str]:
             return [text for text in texts if words(text) not in barred]
 
-        def labelled(name: str) -> Split:
+        def labelled(name: str) -> Examples:
             rows = read_labelled([folder / f"{name}.csv.gz"], _TWO_LABELS)
-            split = Split(
+            split = Examples(
                 [_ESCAPE.sub(lambda m: chr(int(m[1], 16)), text) for text in rows.texts], rows.labels
             )
             return split.subset(i for i, text in enumerate(split.texts) if words(text) not in barred)
@@ -62,16 +62,16 @@ class Corpora:
         )
 
 
-def _parted(data: Split, held: Sequence[bool]) -> tuple[Split, Split]:
+def _parted(data: Examples, held: Sequence[bool]) -> tuple[Examples, Examples]:
     places = range(len(data))
     return data.subset(i for i in places if not held[i]), data.subset(i for i in places if held[i])
 
 
-def _without_runs(data: Split, count: int, runs: int = 10) -> tuple[Split, Split]:
+def _without_runs(data: Examples, count: int, runs: int = 10) -> tuple[Examples, Examples]:
     return _parted(data, [place % (len(data) // runs + 1) < count // runs for place in range(len(data))])
 
 
-def _without_sentences(phrases: Split, count: int) -> tuple[Split, Split]:
+def _without_sentences(phrases: Examples, count: int) -> tuple[Examples, Examples]:
     """SST's rows are sentences and their parts. Hold out whole sentences, and drop their parts."""
     whole = [i for i, text in enumerate(phrases.texts) if text.endswith(".") and text.count(" ") > 8]
     everything = "\n".join(phrases.texts[i] for i in whole)

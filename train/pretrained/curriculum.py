@@ -14,18 +14,18 @@ from pathlib import Path
 from scipy import special
 
 from export.checkpoint import Checkpoint
-from runtime.padding import Padding
-from train import finetune
+from runtime.labelled import Examples
+from runtime.text.padding import Padding
 from train.distil import committee
 from train.distil.lessons import as_teacher, labelled
 from train.distil.nbsvm import Nbsvm
 from train.distil.transformer import Transformer
+from train.fitting import finetune
 from train.models.bilstm import RECIPE
 from train.pretrained.composed import composed
 from train.pretrained.corpora import Corpora
 from train.recipe import Lessons
 from train.run import Run, train
-from train.split import Split
 
 TEACHER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _FILM_SENTENCES = 130_000
@@ -47,7 +47,7 @@ def build(corpora: Corpora, folder: Path, show: Callable[[str], object]) -> Run:
     validation, labels = reduce(add, corpora.validation.values()), sorted(set(corpora.reviews.labels))
     short, with_edits = _short_lessons(corpora, folder, _WEIGHTS), corpora.reviews + corpora.edited
 
-    def reviews(data: Split, *models: Checkpoint) -> Lessons:
+    def reviews(data: Examples, *models: Checkpoint) -> Lessons:
         readers: list[committee.Teacher] = [*map(as_teacher, models), Nbsvm(data)]
         shares = committee.weights(readers, corpora.validation["imdb"], labels)
         targets = committee.probabilities([reader(corpora.unlabelled) for reader in readers], shares)

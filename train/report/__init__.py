@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from export.checkpoint import Checkpoint
-from train.fit import Epoch
-from train.outputs import write_text
-from train.split import Split
+from runtime.labelled import Examples
+from train.data.outputs import write_text
+from train.fitting.loop import Epoch
 
-Scores = tuple[str, Split, np.ndarray]  # a split's name, its texts, and their [texts, classes] probabilities
+Scores = tuple[str, Examples, np.ndarray]  # a split's name, its texts and their probabilities
 
 
 def write(
-    path: Path, checkpoint: Checkpoint, training: Split, history: Sequence[Epoch], scores: Scores
+    path: Path, checkpoint: Checkpoint, training: Examples, history: Sequence[Epoch], scores: Scores
 ) -> None:
     """A failure is only a warning, as the model matters more. It leaves no earlier model's report behind."""
     try:

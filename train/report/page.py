@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from export.checkpoint import Checkpoint
-from runtime.metrics import measure
-from train.fit import Epoch
+from runtime.labelled import Examples
+from runtime.quality.metrics import measure
+from train.fitting.loop import Epoch
 from train.report import charts, words
 from train.report.markup import Markup, document, printable, table, tag
-from train.split import Split
 
 MATRIX_CLASSES = 20  # past this, a list of the commonest confusions reads better than the matrix
 CALIBRATION_BINS = 10
@@ -24,11 +24,11 @@ MAP_TELLING_WORDS, MAP_COMMON_WORDS = 200, 400
 @dataclass(frozen=True)
 class Scored:
     name: str  # training, validation or test
-    split: Split
+    split: Examples
     scores: np.ndarray  # [texts, classes]
 
 
-def page(checkpoint: Checkpoint, training: Split, history: Sequence[Epoch], scored: Scored) -> str:
+def page(checkpoint: Checkpoint, training: Examples, history: Sequence[Epoch], scored: Scored) -> str:
     labels = checkpoint.manifest.labels
     places = {label: place for place, label in enumerate(labels)}
     right = scored.scores.argmax(axis=1) == np.array([places[label] for label in scored.split.labels])
@@ -56,7 +56,7 @@ def _figure(svg: str, description: str) -> Markup:
 
 
 def _summary(
-    checkpoint: Checkpoint, training: Split, scored: Scored, figures: Mapping[str, Any]
+    checkpoint: Checkpoint, training: Examples, scored: Scored, figures: Mapping[str, Any]
 ) -> list[str]:
     manifest = checkpoint.manifest
     recipe = manifest.details.get("recipe", {})

@@ -9,9 +9,10 @@ from itertools import accumulate, takewhile
 import numpy as np
 
 from export.checkpoint import Checkpoint
-from runtime.tokenizer import ID_BYTES, utf8
-from train.split import MIN_TEXTS_TO_SPLIT, Split
-from train.vocabulary import count_words
+from runtime.labelled import Examples
+from runtime.text.tokenizer import ID_BYTES, utf8
+from train.data.split import MIN_TEXTS_TO_SPLIT
+from train.text.vocabulary import count_words
 
 # Bounds that keep the report's time the same for any amount of data.
 SAMPLE_TEXTS = 40_000
@@ -42,7 +43,7 @@ class WordMap:
     axes: tuple[str, str]
 
 
-def polarity(checkpoint: Checkpoint, data: Split) -> Polarity:
+def polarity(checkpoint: Checkpoint, data: Examples) -> Polarity:
     """Counts words, not ids, so that it means the same for a model that hashes them."""
     tokenizer = checkpoint.manifest.tokenizer()
     samples = _samples(data, checkpoint.manifest.labels)
@@ -66,7 +67,7 @@ def polarity(checkpoint: Checkpoint, data: Split) -> Polarity:
     return Polarity(words, everywhere / texts, ratios, texts)
 
 
-def _samples(data: Split, labels: Sequence[str]) -> list[list[str]]:
+def _samples(data: Examples, labels: Sequence[str]) -> list[list[str]]:
     """Texts of each class, so that a rare class is seen whole even among a million rows."""
     classes = defaultdict(list)
     for text, label in zip(data.texts, data.labels, strict=True):

@@ -1,0 +1,1 @@
+"""A lowered graph and its manifest as the bytes of a file."""

@@ -1,0 +1,1 @@
+"""How well a model does, and what a set of texts looks like to it."""

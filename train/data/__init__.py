@@ -1,0 +1,1 @@
+"""Where labelled texts come from, and how they are divided."""

@@ -1,0 +1,1 @@
+"""The rules, words and word vectors that a new model starts with."""
