@@ -4,7 +4,7 @@ import json
 from functools import partial
 from pathlib import Path
 
-from benchmarks.peers import LENGTH, WORK, for_fasttext
+from benchmarks.peers.contenders import LENGTH, WORK, for_fasttext
 from benchmarks.timing import print_table, python, seconds, shuffled
 from export.startup import start_tensorflow
 

@@ -3,21 +3,12 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import (
-    android,
-    build,
-    classic,
-    commands,
-    drift,
-    fidelity,
-    field,
-    imported,
-    mediapipe,
-    own_data,
-    speed,
-    stress,
-    teachers,
-)
+from benchmarks import build
+from benchmarks.accuracy import classic, fidelity, own_data, teachers
+from benchmarks.peers import table as field
+from benchmarks.platforms import android, mediapipe
+from benchmarks.speed import commands, drift, imported, stress
+from benchmarks.speed import predict as speed
 
 # In order: a stage may need the files of one before it.
 _STAGES = (

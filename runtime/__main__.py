@@ -17,7 +17,7 @@ from runtime.errors import SentimentError
 from runtime.explain import WordEffect
 from runtime.streaming import predict_each, waiting_lines
 from runtime.tables.options import ReadOptions
-from runtime.text.tokenizer import MAX_CHARACTERS
+from runtime.text.splitter import MAX_CHARACTERS
 
 SHOWN_WORDS = 8
 _TOO_LONG = f"the text is over the limit of {MAX_CHARACTERS:,} characters: split it up"

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,10 +14,11 @@ from runtime.backends import batching
 from runtime.errors import SentimentError
 from runtime.explain import WordEffect, word_effects
 from runtime.modelfile.manifest import Manifest
-from runtime.text.tokenizer import ID_BYTES
+from runtime.text.tokenizer import ID_BYTES, Encoded, as_column, as_text
 
 PRETRAINED = Path(__file__).with_name("pretrained.int8.tflite")
 PROBE_TOLERANCE = 0.02  # integer kernels round differently from one processor to the next
+_LEAST_SCORE = 1e-30  # keeps rescaling defined where every chosen label's score has rounded to 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +29,31 @@ class Prediction:
     coverage: float  # the share of the text's words that the model knows
 
 
+def decide(
+    manifest: Manifest,
+    labels: Sequence[str],
+    encoded: Encoded,
+    scores: list[float],
+    min_confidence: float = 0.0,
+) -> Prediction:
+    """The answer for a text whose `labels` have these scores, wherever they were computed."""
+    packed, known, unknown = encoded
+    confidence = max(scores)
+    label: str | None = labels[scores.index(confidence)]
+    if not manifest.readable(packed, known, unknown):
+        label, confidence = None, 0.0
+    elif confidence < min_confidence:
+        label = None
+    coverage = known / (known + unknown) if known else 0.0
+    return Prediction(label, confidence, dict(zip(labels, scores)), coverage)  # noqa: B905
+
+
 class Classifier:
     """An exported model, by default the pretrained one. It can be shared by threads, forked and pickled.
 
     `backend` is litert, tflite-runtime, onnxruntime or numpy; by default the fastest that is installed.
     `threads` is how many threads `predict_batch` may use.
+    `only` names some of the model's labels to choose among, and their scores are rescaled to add up to 1.
     """
 
     def __init__(
@@ -42,47 +63,55 @@ class Classifier:
         backend: str | None = None,
         threads: int = 1,
         min_confidence: float = 0.0,
+        only: Iterable[str] | None = None,
     ) -> None:
         if threads < 1:
             raise SentimentError(f"threads must be 1 or more, not {threads}")
         if not 0 <= min_confidence <= 1:
             raise SentimentError(f"min_confidence must be between 0 and 1, not {min_confidence}")
         path = PRETRAINED if path is None else Path(path)
-        self.__setstate__((modelfile.read(path), path, backend, threads, min_confidence))
+        self.__setstate__(((modelfile.read(path), path, backend, threads, min_confidence), only))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._state  # with the file's bytes, since another machine may not have the file
+        return self._settings, self.labels  # with the file's bytes, since another machine may lack the file
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._state = state
-        content, path, backend, self._threads, self._min_confidence = state
+        self._settings, only = state
+        content, path, backend, self._threads, self._min_confidence = self._settings
         self.backend, self._graph = backends.load(content, path, backend)
         self.manifest = Manifest.from_members(self._graph.members, path)
-        self.labels = tuple(self.manifest.labels)
         self.tokenizer = self.manifest.tokenizer()
+        self._choose(only)
+
+    def restrict(self, only: Iterable[str] | None) -> Self:
+        """This classifier with another `only`. The two share the loaded model, so it is cheap."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        twin._choose(only)
+        return twin
 
     def predict(self, text: str) -> Prediction:
-        packed, known, unknown = self.tokenizer.encode(text)
+        encoded = packed, _, _ = self.tokenizer.encode(text)
         padding = self.manifest.padding
         ids = padding.stack((packed,), batching.single_width(padding, len(packed) // ID_BYTES))
-        return self._prediction(self._graph.prepare(ids)().tolist()[0], known, unknown)
+        (scores,) = self._rescale(self._graph.prepare(ids)()).tolist()
+        return decide(self.manifest, self.labels, encoded, scores, self._min_confidence)
 
     def predict_batch(self, texts: Iterable[str]) -> list[Prediction]:
         """The same answers as `predict`, in order, in less time."""
         if isinstance(texts, str):
             raise TypeError("predict_batch takes many texts: use predict for one")
-        texts = list(texts)
+        texts = list(map(as_text, as_column(texts, "texts")))
         predictions: list[Any] = [None] * len(texts)
         # Resizing lets go of the GIL. Without turns, a thread would wait there while another one tokenizes.
         turn = threading.Lock()
 
         def predict_group(places: list[int]) -> None:
             with turn:
-                rows, known, unknown = zip(*[self.tokenizer.encode(texts[i]) for i in places], strict=True)
-                run = self._graph.prepare(self.manifest.padding.stack(rows))
-            answers = map(self._prediction, run().tolist(), known, unknown)
-            for i, answer in zip(places, answers, strict=True):
-                predictions[i] = answer
+                group = [self.tokenizer.encode(texts[i]) for i in places]
+                run = self._graph.prepare(self.manifest.padding.stack([packed for packed, _, _ in group]))
+            for i, encoded, scores in zip(places, group, self._rescale(run()).tolist(), strict=True):
+                predictions[i] = decide(self.manifest, self.labels, encoded, scores, self._min_confidence)
 
         groups = batching.groups(self.manifest.padding, texts)
         if self._threads == 1:
@@ -101,27 +130,42 @@ class Classifier:
             return []
         column = self.labels.index(label)
         words = self.tokenizer.words(text)
-        return word_effects(words, self.tokenizer, self.manifest.padding, self._scores, column)
+        return word_effects(words, self.tokenizer, self.manifest.padding, self._score_rows, column)
 
     def self_test(self) -> None:
         """Raise `SentimentError` unless this device reproduces the ids and scores stored at export."""
+        whole = self.restrict(None)
         for probe in self.manifest.probes:
-            ids, scores = self.tokenizer.ids(probe.text).tolist(), [*self.predict(probe.text).scores.values()]
+            ids = self.tokenizer.ids(probe.text).tolist()
+            scores = list(whole.predict(probe.text).scores.values())
             if ids != list(probe.ids) or not np.allclose(scores, probe.scores, rtol=0, atol=PROBE_TOLERANCE):
                 raise SentimentError(
                     f"self-test failed on {self.backend}: {probe.text!a} gave ids {ids} and scores {scores}, "
                     f"not {probe.ids} and {probe.scores}: try another backend"
                 )
 
-    def _scores(self, rows: Sequence[bytes]) -> np.ndarray:
-        return self._graph.prepare(self.manifest.padding.stack(rows))()
+    def _choose(self, only: Iterable[str] | None) -> None:
+        every = self.manifest.labels
+        columns = range(len(every)) if only is None else _find_columns(every, as_column(only, "only"))
+        self.labels = tuple(every[column] for column in columns)
+        self._columns = None if len(columns) == len(every) else np.array(columns)
 
-    def _prediction(self, scores: list[float], known: int, unknown: int) -> Prediction:
-        confidence = max(scores)
-        label: str | None = self.labels[scores.index(confidence)]
-        if not self.manifest.readable(known, unknown):
-            label, confidence = None, 0.0
-        elif confidence < self._min_confidence:
-            label = None
-        coverage = known / (known + unknown) if known else 0.0
-        return Prediction(label, confidence, dict(zip(self.labels, scores)), coverage)  # noqa: B905
+    def _rescale(self, scores: np.ndarray) -> np.ndarray:
+        if self._columns is None:
+            return scores
+        chosen = scores.take(self._columns, axis=1) + _LEAST_SCORE
+        return chosen / chosen.sum(axis=1, keepdims=True)
+
+    def _score_rows(self, rows: Sequence[bytes]) -> np.ndarray:
+        return self._rescale(self._graph.prepare(self.manifest.padding.stack(rows))())
+
+
+def _find_columns(labels: Sequence[str], names: Sequence[object]) -> list[int]:
+    """The places of the named labels, in the model's order. Letter case does not matter."""
+    places = {label.lower(): place for place, label in enumerate(labels)}
+    places |= {label: place for place, label in enumerate(labels)}
+    columns = {places.get(str(name), places.get(str(name).lower(), -1)) for name in names}
+    if -1 in columns or len(columns) < 2:
+        given = ", ".join(map(str, names)) or "none"
+        raise SentimentError(f"only takes two or more of the labels {', '.join(labels)}, and got {given}")
+    return sorted(columns)

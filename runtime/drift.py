@@ -11,12 +11,11 @@ from typing import Any
 
 from tqdm import tqdm
 
-from runtime.classifier import Classifier
+from runtime.classifier import Classifier, Prediction
 from runtime.cli.arguments import add_model_arguments, load_classifier
 from runtime.cli.command import Arguments, aligned, command
 from runtime.errors import SentimentError
-from runtime.quality.new_words import NewWords
-from runtime.quality.profile import figures
+from runtime.quality.profile import NewWords, profile
 from runtime.tables.bulk import CHUNK_CHARACTERS, CHUNK_ROWS
 from runtime.tables.options import ReadOptions
 from runtime.tables.reader import read_texts
@@ -49,7 +48,7 @@ class Drift:
 
 def drift(classifier: Classifier, texts: Iterable[str]) -> Drift:
     """Reads `texts` once, in constant memory."""
-    training = classifier.manifest.details.get("drift")
+    training = classifier.manifest.profile
     if not training:
         raise SentimentError(
             "this model holds no figures to compare with, as it was imported or had no validation split: "
@@ -57,13 +56,12 @@ def drift(classifier: Classifier, texts: Iterable[str]) -> Drift:
         )
     new_words = NewWords(classifier.tokenizer)
 
-    def scored() -> Iterator[tuple[str, list[float]]]:
+    def predict() -> Iterator[Prediction]:
         for chunk in _chunks(texts):
             new_words.count(chunk)
-            for text, prediction in zip(chunk, classifier.predict_batch(chunk), strict=True):
-                yield text, list(prediction.scores.values())
+            yield from classifier.restrict(None).predict_batch(chunk)
 
-    now = figures(classifier.manifest, scored())
+    now = profile(predict(), classifier.manifest.labels)
     if not now["texts"]:
         raise SentimentError("there are no texts to compare: check --input and --text-column")
     signs = {

@@ -7,11 +7,12 @@ import numpy as np
 
 from runtime.backends.batching import GROUP_IDS
 from runtime.text.padding import Padding
+from runtime.text.splitter import utf8
 from runtime.text.tokenizer import ID_BYTES, Tokenizer
 
 # Hiding every word of a whole text takes time in the square of its length.
 PASSAGE_WORDS = 256
-_HIDDEN = b"\xff"  # not UTF-8, so in no vocabulary
+_HIDDEN = utf8("\udcff")  # a lone surrogate, which is in no vocabulary
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from io import BufferedIOBase
 from runtime.classifier import Classifier, Prediction
 from runtime.errors import SentimentError
 from runtime.tables.options import not_decodable
-from runtime.text.tokenizer import MAX_CHARACTERS
+from runtime.text.splitter import MAX_CHARACTERS
 
 _READ_BYTES = 2**19
 

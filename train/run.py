@@ -16,9 +16,9 @@ from export.checkpoint import Checkpoint
 from export.sources import sample_beside
 from runtime.errors import SentimentError
 from runtime.labelled import Examples
-from runtime.modelfile.manifest import Manifest
-from runtime.quality import profile as drift_figures
+from runtime.modelfile.manifest import Manifest, Origin
 from runtime.quality.metrics import measure
+from runtime.quality.profile import profile
 from runtime.text.tokenizer import Tokenizer
 from train import report
 from train.data.outputs import write_examples, write_text
@@ -66,6 +66,7 @@ def train(
     manifest = replace(
         manifest,
         min_coverage=calibrate.min_coverage(validation.texts, tokenizer),
+        origin=Origin(recipe.name, recipe.words),
         details={"recipe": _settings(recipe), "seed": seed, "texts": len(data), **manifest.details},
     )
     corpus, held_out = (Corpus.encode(split, manifest, tokenizer) for split in (data, validation))
@@ -87,9 +88,8 @@ def train(
     members, histories = zip(*map(member, range(seed, seed + recipe.ensemble)), strict=True)
     checkpoint = Checkpoint(_averaged(members, recipe), manifest)
     if validation:
-        scored = zip(validation.texts, checkpoint.scores_of_rows(held_out.rows).tolist(), strict=True)
-        details = {**manifest.details, "drift": drift_figures.figures(manifest, scored)}
-        checkpoint = replace(checkpoint, manifest=replace(manifest, details=details))
+        usual = profile(checkpoint.predict(validation.texts), labels)
+        checkpoint = replace(checkpoint, manifest=replace(manifest, profile=usual))
     return Run(checkpoint, data, validation, histories[0])
 
 
@@ -146,7 +146,11 @@ def figures(checkpoint: Checkpoint, split: Examples, scores: np.ndarray | None =
 def save(run: Run, out: Path, test: Examples | None = None) -> dict[str, Any]:
     """Write the run into a folder, and return what `metrics.json` holds."""
     checkpoint = run.checkpoint
-    metrics: dict[str, Any] = {**checkpoint.manifest.details, "history": list(map(asdict, run.history))}
+    metrics: dict[str, Any] = {
+        **checkpoint.manifest.details,
+        "drift": checkpoint.manifest.profile,
+        "history": list(map(asdict, run.history)),
+    }
     splits = {"validation": run.validation, "test": test}
     scored = [(name, split, checkpoint.scores(split.texts)) for name, split in splits.items() if split]
     metrics |= {name: figures(checkpoint, split, scores) for name, split, scores in scored}

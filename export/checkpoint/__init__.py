@@ -14,6 +14,7 @@ from export import layers  # noqa: F401  (registers them with Keras)
 from export.checkpoint.safety import load_keras, loading
 from runtime import modelfile
 from runtime.backends import batching
+from runtime.classifier import Prediction, decide
 from runtime.errors import SentimentError
 from runtime.modelfile.manifest import Manifest
 from runtime.tables.atomic import replacing
@@ -41,6 +42,13 @@ class Checkpoint:
         """Keras's own [texts, classes] probabilities: the reference that every export is held to."""
         tokenizer = self.manifest.tokenizer()
         return self.scores_of_rows([tokenizer.encode(text)[0] for text in texts])
+
+    def predict(self, texts: Sequence[str]) -> list[Prediction]:
+        """What a `Classifier` would answer, from Keras's scores."""
+        manifest = self.manifest
+        encoded = list(map(manifest.tokenizer().encode, texts))
+        scores = self.scores_of_rows([packed for packed, _, _ in encoded]).tolist()
+        return [decide(manifest, manifest.labels, *each) for each in zip(encoded, scores, strict=True)]
 
     def scores_of_rows(self, rows: Sequence[bytes]) -> np.ndarray:
         padding = self.manifest.padding

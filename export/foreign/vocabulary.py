@@ -14,7 +14,8 @@ from export.foreign.options import IMDB, TOKENIZER, TOKENIZERS, VECTORIZATION, I
 from runtime.errors import SentimentError
 from runtime.tables.options import not_decodable
 from runtime.text.rules import Action, Rules
-from runtime.text.tokenizer import Tokenizer, utf8
+from runtime.text.splitter import utf8
+from runtime.text.tokenizer import Tokenizer
 
 MAX_BYTES = 256 * 2**20  # a Tokenizer's JSON has about 100 bytes a word
 

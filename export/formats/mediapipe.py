@@ -16,7 +16,8 @@ from runtime.errors import SentimentError
 from runtime.modelfile.manifest import Manifest
 from runtime.text.padding import Padding
 from runtime.text.rules import Action, Rules
-from runtime.text.tokenizer import Tokenizer, utf8
+from runtime.text.splitter import utf8
+from runtime.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from export.checkpoint import Checkpoint

@@ -20,7 +20,14 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, abstains: bool = Tru
         group.add_argument(
             "--min-confidence", type=float, metavar="P", help="give no label below this probability"
         )
-    parser.set_defaults(min_confidence=0.0)
+        group.add_argument(
+            "--only", type=_names, metavar="LABEL,LABEL", help="choose among these of the model's labels"
+        )
+    parser.set_defaults(min_confidence=0.0, only=None)
+
+
+def _names(listed: str) -> list[str]:
+    return [name.strip() for name in listed.split(",")]
 
 
 def load_classifier(arguments: argparse.Namespace) -> Classifier:
@@ -31,6 +38,7 @@ def load_classifier(arguments: argparse.Namespace) -> Classifier:
             backend=arguments.backend,
             threads=arguments.threads,
             min_confidence=arguments.min_confidence,
+            only=arguments.only,
         )
     for warning in caught:
         warnings.showwarning(warning.message, warning.category, warning.filename, warning.lineno, line="")

@@ -8,7 +8,7 @@ from runtime.classifier import Classifier
 from runtime.streaming import predict_each
 from runtime.tables import writer
 from runtime.tables.table import Table, take
-from runtime.text.tokenizer import MAX_CHARACTERS
+from runtime.text.splitter import MAX_CHARACTERS
 
 # Enough for `predict_batch` to find texts of like length, and little beside a Pi's memory.
 CHUNK_ROWS = 4_096

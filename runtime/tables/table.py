@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from runtime.errors import SentimentError
-from runtime.text.tokenizer import MAX_CHARACTERS
+from runtime.text.splitter import MAX_CHARACTERS
 
 SAMPLE_ROWS = 1_000
 SAMPLE_CHARACTERS = 1_000_000

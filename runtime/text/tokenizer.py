@@ -1,44 +1,31 @@
 """Text to token ids, for training and for devices alike.
 
-The work is done on bytes, where translating and splitting are several times faster than any regular
-expression. Ids travel as packed int32, so that a text reaches the interpreter without a Python list.
+Ids travel as packed int32, so that a text reaches the interpreter without a Python list.
 """
 
-import re
+import math
 import struct
 import zlib
-from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import repeat
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from runtime.errors import SentimentError
-from runtime.text.normalization import nfkc
 from runtime.text.rules import Rules
+from runtime.text.splitter import Splitter, substitute, utf8
 
-MAX_CHARACTERS = 200_000
 ID_BYTES = 4
+CONTINUES = "##"  # starts the spelling of a piece that is not the first of its word
+MAX_PIECED_CHARACTERS = 32  # a longer word is simply unknown
+
+Encoded = tuple[bytes, int, int]  # packed ids, how many of the words are known, and how many are not
 
 pack_id = struct.Struct("<i").pack
-# No real id ends in the byte 0xff, so searching packed ids from the left finds this only on id boundaries.
-_UNKNOWN = pack_id(-1)
-
-_ENTITY = re.compile("&(?:#([0-9]{1,7})|#[xX]([0-9a-fA-F]{1,6})|([a-zA-Z0-9]{2,8}));")
-_LINK = re.compile("[!-\u07ff]+")
-_NON_ASCII = re.compile("[^\x00-\x7f]")
-_PIECE = 2**14  # characters to rewrite at a time, since NFKC can make a text 18 times as long
-
-
-def utf8(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
-
-
-def _with_guard(literal: str) -> tuple[str, str]:
-    """Pair a literal with its likely rarest character: looking for one character is almost free."""
-    return min(literal, key=lambda c: (c.isascii(), c.isalnum() or c == " ", c == ".")), literal
+# Flags among packed ids. No real id ends in these bytes, so a search from the left finds only whole flags.
+_UNKNOWN, _NO_WORD = b"\xff" * ID_BYTES, b"\xfe" * ID_BYTES
+_CACHED_BYTES = 64
 
 
 class Tokenizer:
@@ -47,127 +34,115 @@ class Tokenizer:
     def __init__(self, rules: Rules, vocabulary: Sequence[str] = ()) -> None:
         self.rules = rules
         self.id_count = len(vocabulary) + rules.hash_buckets
-        self._replacements = [(*_with_guard(old), new) for old, new in rules.replacements]
-        self._link_markers = [_with_guard(marker) for marker in rules.link_markers]
-        self._range_starts = [first for first, _, _ in rules.characters]
-        self._rewrite = lru_cache(maxsize=16_384)(self._rewrite_character)
-
-        ascii_ = {bytes([code]): self._rewrite(chr(code)).encode() for code in range(128)}
-        self._deleted = b"".join(old for old, new in ascii_.items() if not new)
-        self._marks = [(old, new) for old, new in ascii_.items() if len(new) > 1]
-        table = bytes(32 if ascii_.get(bytes([code])) == b" " else code for code in range(256))
-        self._table = table if rules.lower == "none" else table.lower()
-        self._whitespace_separates = b"\t\n\v\f\r".translate(table) == b" " * 5
-
-        self._ids = {
-            word: pack_id(id_)
-            for id_, spellings in enumerate(vocabulary)
-            for word in utf8(spellings).split(b" ")
-        }
-        self._ids.update((utf8(word), b"") for word in rules.stop_words)
+        self._splitter = Splitter(rules)
         self._unknown = b"" if rules.unknown_id is None else pack_id(rules.unknown_id)
         self._start = b"" if rules.start_id is None else pack_id(rules.start_id)
+        self._respell = _cache_short(self._respell_word)
+        self._ids = _Ids(_cache_short(self._pack_unlisted))
+        for id_, spellings in enumerate(vocabulary):
+            packed = pack_id(id_)
+            for word in utf8(spellings).split(b" "):
+                self._ids[word] = packed
+        self._ids.update((utf8(word), b"") for word in rules.stop_words)
 
     def words(self, text: str) -> list[bytes]:
         """The text's tokens as UTF-8, before any vocabulary is applied."""
-        return self._split(text)[0]
+        words, _ = self._splitter.split(as_text(text))
+        if not self.rules.respellings:
+            return words
+        return [word if word in self._ids else self._respell(word) for word in words]
 
     def ids(self, text: str) -> NDArray[np.int32]:
         """The text's ids, neither padded nor cut."""
         return np.frombuffer(self.encode(text)[0], "<i4")
 
-    def encode(self, text: str) -> tuple[bytes, int, int]:
-        """The text's packed ids, how many of its words are known, and how many are not."""
-        words, marks = self._split(text)
-        packed, unknown = self.look_up(words)
-        return packed, max(len(words) - marks - unknown, 0), unknown
+    def encode(self, text: str) -> Encoded:
+        words, marks = self._splitter.split(as_text(text))
+        packed, known, unknown = self.look_up(words)
+        return packed, max(known - marks, 0), unknown
 
-    def look_up(self, words: Sequence[bytes]) -> tuple[bytes, int]:
-        """The words' packed ids, and how many of the words are unknown."""
-        missing = map(self._hashed, words) if self.rules.hash_buckets else repeat(_UNKNOWN)
-        packed = b"".join(map(self._ids.get, words, missing))
-        if unknown := packed.count(_UNKNOWN):
-            packed = packed.replace(_UNKNOWN, self._unknown)
+    def knows(self, word: bytes) -> bool:
+        """Whether one of `words` has an id of its own, or is a stop word."""
+        return bool(self.rules.hash_buckets) or word in self._ids
+
+    def look_up(self, words: Sequence[bytes]) -> Encoded:
+        packed = b"".join(map(self._ids.__getitem__, words))
+        known, unknown = len(words), packed.count(_UNKNOWN)
+        if unknown:
+            known -= unknown
+            unknown -= packed.count(_NO_WORD)
+            packed = packed.replace(_UNKNOWN, b"").replace(_NO_WORD, b"")
         if self.rules.distinct:
             ids = np.frombuffer(packed, "<i4")
-            packed = ids[np.sort(np.unique(ids, return_index=True)[1])].tobytes()
-        return self._start + packed, unknown
+            _, first_places = np.unique(ids, return_index=True)
+            packed = ids[np.sort(first_places)].tobytes()
+        return self._start + packed, known, unknown
 
-    def _split(self, text: str) -> tuple[list[bytes], int]:
-        """The tokens, and how many of them are marks such as `!`, which count as no word."""
-        if not isinstance(text, str):
-            raise TypeError(f"a text must be a str, not {type(text).__name__}")
-        if len(text) > MAX_CHARACTERS:
-            raise _too_long(f"{len(text):,} characters")
-        data = self._clean(text).translate(self._table, self._deleted)
-        marks = 0
-        for mark, spaced in self._marks:
-            if mark[0] in data:
-                size = len(data)
-                data = data.replace(mark, spaced)
-                marks += (len(data) - size) // 2
-        if self._whitespace_separates:
-            words = data.split(None, MAX_CHARACTERS)
-        else:
-            words = list(filter(None, data.split(b" ")))
-        if len(words) > MAX_CHARACTERS:  # NFKC expands some characters to several words
-            raise _too_long("too many words")
-        return words, marks
+    def _respell_word(self, word: bytes) -> bytes:
+        return utf8(substitute(self.rules.respellings, word.decode("utf-8", "surrogatepass")))
 
-    def _clean(self, text: str) -> bytes:
-        """Everything up to the rules for ASCII characters, which one `translate` applies later."""
-        rules = self.rules
-        if rules.entities and "&" in text:
-            text = _ENTITY.sub(self._decode_entity, text)
-        if rules.normalize:
-            text = nfkc(text)
-        if rules.lower == "unicode":
-            text = text.lower()
-        for guard, old, new in self._replacements:
-            if guard in text:
-                text = text.replace(old, new)
-        for guard, marker in self._link_markers:
-            if guard in text and marker in text:
-                text = self._without_links(text, marker)
-        if text.isascii():
-            return text.encode()
-        pieces = [text[start : start + _PIECE] for start in range(0, len(text), _PIECE)]
-        return b"".join([utf8(_NON_ASCII.sub(self._rewrite_match, piece)) for piece in pieces])
+    def _pack_unlisted(self, word: bytes) -> bytes:
+        """The ids of a word that the vocabulary lacks as it was typed, after their flags."""
+        word = self._respell_word(word)
+        if word in self._ids:
+            return self._ids[word]
+        if buckets := self.rules.hash_buckets:
+            return pack_id(self.id_count - buckets + zlib.crc32(word) % buckets)
+        spelling = word.decode("utf-8", "surrogatepass")
+        if len(spelling) == 1 and self._splitter.action(spelling) == "symbol":
+            return _UNKNOWN + _NO_WORD + self._unknown
+        if self.rules.pieces and len(spelling) <= MAX_PIECED_CHARACTERS:
+            return _UNKNOWN + (self._pack_pieces(word) or self._unknown)
+        return _UNKNOWN + self._unknown
 
-    def _decode_entity(self, match: re.Match[str]) -> str:
-        decimal, hexadecimal, name = match.groups()
-        if name:
-            return self.rules.entities.get(name, match[0])
-        code = int(decimal) if decimal else int(hexadecimal, 16)
-        return " " if code > 0x10FFFF or 0xD800 <= code <= 0xDFFF else chr(code)
-
-    def _without_links(self, text: str, marker: str) -> str:
-        """Looks only between the spaces around each marker, so that one link does not slow a whole text."""
-        kept, end = [], 0
-        while (found := text.find(marker, end)) >= 0:
-            start, stop = max(text.rfind(" ", end, found), end), text.find(" ", found + 1)
-            stop = len(text) if stop < 0 else stop
-            kept += [text[end:start], _LINK.sub(self._drop_link, text[start:stop])]
-            end = stop
-        return "".join([*kept, text[end:]])
-
-    def _drop_link(self, match: re.Match[str]) -> str:
-        return " " if any(map(match[0].__contains__, self.rules.link_markers)) else match[0]
-
-    def _rewrite_match(self, match: re.Match[str]) -> str:
-        return self._rewrite(match[0])
-
-    def _rewrite_character(self, character: str) -> str:
-        if place := bisect_right(self._range_starts, ord(character)):
-            _, last, action = self.rules.characters[place - 1]
-            if ord(character) <= last:
-                return {"separate": " ", "isolate": f" {character} ", "delete": ""}[action]
-        return character
-
-    def _hashed(self, word: bytes) -> bytes:
-        buckets = self.rules.hash_buckets
-        return pack_id(self.id_count - buckets + zlib.crc32(word) % buckets)
+    def _pack_pieces(self, word: bytes) -> bytes:
+        """The longest listed start of the word, then that of the rest, and so on. Empty if that fails."""
+        packed, prefix = b"", b""
+        while word:
+            for end in range(len(word), 0, -1):
+                if piece := self._ids.get(prefix + word[:end]):
+                    break
+            else:
+                return b""
+            packed, word, prefix = packed + piece, word[end:], CONTINUES.encode()
+        return packed
 
 
-def _too_long(what: str) -> SentimentError:
-    return SentimentError(f"a text has {what} and the limit is {MAX_CHARACTERS:,}: split it up")
+class _Ids(dict[bytes, bytes]):
+    """Each spelling's packed id. Only a word that is not listed costs a call into Python."""
+
+    def __init__(self, unlisted: Callable[[bytes], bytes]) -> None:
+        self._unlisted = unlisted
+
+    def __missing__(self, word: bytes) -> bytes:
+        return self._unlisted(word)
+
+
+def _cache_short(function: Callable[[bytes], bytes]) -> Callable[[bytes], bytes]:
+    cached = lru_cache(maxsize=2_048)(function)
+    return lambda word: cached(word) if len(word) <= _CACHED_BYTES else function(word)
+
+
+def as_text(value: Any) -> str:
+    """The text itself, or an empty one for a missing value."""
+    if isinstance(value, str):
+        return value
+    if is_missing(value):
+        return ""
+    raise TypeError(f"a text must be a str, not {type(value).__name__}")
+
+
+def is_missing(value: Any) -> bool:
+    """Whether this is None, NaN, or pandas's NA or NaT."""
+    if isinstance(value, float | np.floating):
+        return math.isnan(value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def as_column(values: Iterable[Any], name: str) -> list[Any]:
+    """A list, an array, a Series or any other iterable of single values, as a list."""
+    if isinstance(values, str | bytes):
+        raise TypeError(f"{name} must be many values, not one string: put it in a list")
+    if isinstance(values, Mapping) or len(getattr(values, "shape", ())) > 1:
+        raise TypeError(f"{name} must be one column, not a whole {type(values).__name__}: give table[NAME]")
+    return list(values)

@@ -1,7 +1,7 @@
 import pytest
 
 from export.android import EXAMPLE
-from tests.android.jvm import Jvm
+from harness.jvm import Jvm
 
 
 @pytest.fixture(scope="session")

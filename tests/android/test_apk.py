@@ -6,8 +6,8 @@ import zipfile
 import pytest
 
 from export.android import ASSET, EXAMPLE, android
+from harness.jvm import run
 from runtime.classifier import PRETRAINED
-from tests.android.jvm import run
 
 pytestmark = pytest.mark.full
 

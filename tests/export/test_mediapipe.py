@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.mediapipe_scores import PYTHON, mediapipe_scores
 from export import pipeline, sources, tflite
 from export.checkpoint import Checkpoint
 from export.formats import mediapipe
+from harness.mediapipe_scores import PYTHON, mediapipe_scores
 from runtime import Classifier, SentimentError
 from runtime.modelfile.manifest import Manifest
 from runtime.text.padding import Padding

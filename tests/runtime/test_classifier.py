@@ -70,6 +70,17 @@ def test_min_confidence():
     assert strict == dataclasses.replace(usual, label=None)
 
 
+def test_a_missing_value_is_an_empty_text():
+    pandas, classifier = pytest.importorskip("pandas"), Classifier()
+    expected = classifier.predict_batch(["good", "", "", ""])
+    column = pandas.Series(["good", None, float("nan"), pandas.NA], index=[7, 5, 3, 1])
+    for values in (column, column.astype("string"), column.to_numpy(), column.tolist()):
+        assert classifier.predict_batch(values) == expected
+    for table in (column.to_frame("text"), {"text": ["good"]}):
+        with pytest.raises(TypeError, match="one column"):
+            classifier.predict_batch(table)
+
+
 @pytest.mark.parametrize("count", [0, 1, 2, 7, 33, 300])
 def test_a_batch_equals_one_text_at_a_time(classifier, count):
     batch = texts(count)
@@ -149,8 +160,8 @@ def test_every_flipped_bit_is_noticed(tmp_path):
 
 
 def test_other_mistakes_are_named(tmp_path):
-    with pytest.raises(SentimentError, match=r"format version 2 .* upgrade"):
-        Classifier(with_manifest(tmp_path, lambda manifest: manifest.update(format=2, novelty=1)))
+    with pytest.raises(SentimentError, match=r"format version 3 .* upgrade"):
+        Classifier(with_manifest(tmp_path, lambda manifest: manifest.update(format=3, novelty=1)))
     with pytest.raises(SentimentError, match="no model file"):
         Classifier(tmp_path / "missing.tflite")
     with pytest.raises(SentimentError, match="choose litert or tflite-runtime or numpy"):

@@ -11,7 +11,7 @@ from typing import Any
 from tqdm import tqdm
 
 from runtime.errors import SentimentError
-from runtime.text.tokenizer import utf8
+from runtime.text.splitter import utf8
 
 Answer = Callable[[list[str]], Sequence[Any]]  # one JSON value for each text
 

@@ -42,7 +42,7 @@ def table(header: Iterable[str], rows: Iterable[Iterable[str]], class_: str = "f
 
 
 def document(title: str, *body: str) -> str:
-    style = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
+    style = files("runtime.cli").joinpath("page.css").read_text(encoding="utf-8")
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'

@@ -10,7 +10,8 @@ import numpy as np
 
 from export.checkpoint import Checkpoint
 from runtime.labelled import Examples
-from runtime.text.tokenizer import ID_BYTES, utf8
+from runtime.text.splitter import utf8
+from runtime.text.tokenizer import ID_BYTES
 from train.data.split import MIN_TEXTS_TO_SPLIT
 from train.text.vocabulary import count_words
 
@@ -87,8 +88,8 @@ def word_map(checkpoint: Checkpoint, words: Polarity, places: Sequence[int]) -> 
     start = len(tokenizer.look_up([])[0])
     chosen: dict[int, int] = {}  # an id to its first word, as spellings and hashed words share ids
     for place in places:
-        packed, unknown = tokenizer.look_up([utf8(words.words[place])])
-        if not unknown and len(packed) == start + ID_BYTES:
+        packed, known, _ = tokenizer.look_up([utf8(words.words[place])])
+        if known and len(packed) == start + ID_BYTES:
             chosen.setdefault(int.from_bytes(packed[start:], "little"), place)
     tables = [weight.numpy() for weight in checkpoint.model.weights if weight.name == "embeddings"]
     if not tables or len(chosen) < 2:

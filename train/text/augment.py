@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from runtime.errors import SentimentError
-from runtime.text.tokenizer import Tokenizer, utf8
+from runtime.text.splitter import utf8
+from runtime.text.tokenizer import Tokenizer
 from train.recipe import Corpus
 from train.text.english import NEGATIONS, stop_words
 from train.text.wordnet import synonyms
@@ -24,7 +25,7 @@ def augmented(corpus: Corpus, texts: Sequence[str], tokenizer: Tokenizer, copies
     # Only the words of these two lists change.
     choices: dict[str, list[str]] = {word: [] for word in stop_words()}
     for word, others in synonyms().items():
-        choices[word] = [other for other in others if not tokenizer.look_up([utf8(other)])[1]]
+        choices[word] = [other for other in others if tokenizer.knows(utf8(other))]
     _require_english(texts, tokenizer, choices)
     rng, rows = random.Random(seed), list(corpus.rows)
     for _ in range(copies):

@@ -11,13 +11,11 @@ from pathlib import Path
 import pytest
 
 from runtime import Classifier, modelfile
-from runtime.classifier import PRETRAINED
+from runtime.classifier import PRETRAINED, decide
 from runtime.cli import console
 from runtime.drift import drift
 from runtime.modelfile.manifest import Manifest
-from runtime.quality import new_words
-from runtime.quality.new_words import NewWords
-from runtime.quality.profile import figures
+from runtime.quality.profile import NewWords, profile
 from runtime.text.padding import Padding
 from runtime.text.rules import Rules
 from runtime.text.tokenizer import Tokenizer
@@ -37,28 +35,29 @@ def write(path, lines):
     return str(path)
 
 
-def with_details(path, details):
+def with_profile(path, usual):
     content = PRETRAINED.read_bytes()
     graph = content[: zipfile.ZipFile(io.BytesIO(content)).infolist()[0].header_offset]
-    path.write_bytes(modelfile.with_members(graph, replace(Classifier().manifest, details=details).members()))
+    path.write_bytes(modelfile.with_members(graph, replace(Classifier().manifest, profile=usual).members()))
     return str(path)
 
 
 def stored(classifier, training):
-    scores = [list(each.scores.values()) for each in classifier.predict_batch(training)]
-    return {"drift": figures(classifier.manifest, zip(training, scores, strict=True))}
+    return profile(classifier.predict_batch(training), classifier.labels)
 
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     """The pretrained model, as if it had been validated on `texts`."""
-    return with_details(tmp_path_factory.mktemp("drift") / "a.tflite", stored(Classifier(), texts(1000)))
+    return with_profile(tmp_path_factory.mktemp("drift") / "a.tflite", stored(Classifier(), texts(1000)))
 
 
 def test_the_figures_are_means_over_texts():
     manifest = Manifest(labels=["a", "b"], rules=Rules(), vocabulary=["", "", "old"], padding=Padding())
     scored = [("old", [0.9, 0.1]), ("old new", [0.3, 0.7]), ("new", [0.6, 0.4]), ("old old", [0.8, 0.2])]
-    assert figures(manifest, scored) == {
+    encode = manifest.tokenizer().encode
+    predictions = [decide(manifest, manifest.labels, encode(text), scores) for text, scores in scored]
+    assert profile(predictions, manifest.labels) == {
         "texts": 4,
         "unknown": {"mean": 0.375, "deviation": 0.41458},
         "confidence": {"mean": 0.6, "deviation": 0.35355},
@@ -80,7 +79,7 @@ def test_chance_alone_is_no_drift_even_between_small_samples():
     pool = [*texts(300), *texts(100, extra="zorblat quuxly"), *["it was a film"] * 50, *["zorblat"] * 20]
     rng = random.Random(0)
     for size in (5, 10, 50) * 20:
-        classifier.manifest = replace(classifier.manifest, details=stored(classifier, rng.sample(pool, size)))
+        classifier.manifest = replace(classifier.manifest, profile=stored(classifier, rng.sample(pool, size)))
         assert drift(classifier, rng.sample(pool, 50)).drifted == []
 
 
@@ -111,7 +110,7 @@ def test_like_texts_and_a_handful_of_strange_ones_exit_with_0(model, tmp_path, c
 def test_errors_name_their_cause(model, tmp_path):
     path = write(tmp_path / "a.txt", texts(60))
     with pytest.raises(SystemExit, match=r"no figures to compare with.*python -m train"):
-        console.main(["drift", "--model", with_details(tmp_path / "a.tflite", {}), "--input", path])
+        console.main(["drift", "--model", with_profile(tmp_path / "a.tflite", None), "--input", path])
     with pytest.raises(SystemExit, match="there is no file"):
         console.main(["drift", "--model", model, "--input", str(tmp_path / "missing.csv")])
     with pytest.raises(SystemExit, match=r"no texts|empty"):
@@ -119,7 +118,7 @@ def test_errors_name_their_cause(model, tmp_path):
 
 
 def test_a_late_word_is_found_among_endless_rare_ones_in_bounded_memory(monkeypatch):
-    monkeypatch.setattr(new_words, "KEPT_WORDS", 100)
+    monkeypatch.setattr("runtime.quality.profile.KEPT_WORDS", 100)
     words = NewWords(Tokenizer(Rules(), ["", "", "old"]))
     tracemalloc.start()
     for chunk in range(200):

@@ -1,14 +1,16 @@
+import re
 import time
 import unicodedata
+from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runtime import SentimentError
-from runtime.text.normalization import nfkc
 from runtime.text.padding import Padding
 from runtime.text.rules import Rules
+from runtime.text.splitter import nfkc
 from runtime.text.tokenizer import Tokenizer, pack_id
 from train.text.rules import standard_rules
 
@@ -28,7 +30,7 @@ def words(text, tokenizer=STANDARD):
         ("ＧＯＯＤ ﬁlm", "good film"),
         ("İstanbul ISTANBUL Straße STRASSE ΟΔΟΣ οδος", "istanbul istanbul strasse strasse οδοσ οδοσ"),
         ("bad<br />good<BR>so &amp; fun!?", "bad good so fun ! ?"),
-        ("&#0; &#xD800; &#9999999; &nosuch; &amp;lt;", "nosuch lt"),
+        ("&#0; &#xD800; &#9999999; &nosuch; &amp;lt;b&amp;gt; r&d", "r d"),
         ("see https://a.example/b?c=1, www.example.org ann@example.com josé@example.com @ann", "see"),
         ("很好吃http://a.example/x很", "很 好 吃 很"),
         ("ดี すごい", "ด ี す ご い"),
@@ -36,6 +38,23 @@ def words(text, tokenizer=STANDARD):
         ("a\x00b\x85c\ud800d\u00a0e\u200bf\ufeffg", "a b c d e fg"),
         ("अच्छा। جيد،", "अच्छा جيد"),
         ("... — «»", ""),
+        ("We'll see, he’ll go", "we will see he will go"),
+        ("Niiiice, sooooo goooood, sweeeet, awfulllll", "nice soo good sweet awful"),
+        ("<div class='a b'><b>fine</b></div> [url=x]so[/url] **far**<!-- no -->", "fine so far"),
+        ("<style>p { color: red }</style>1 < 2 but 3 > 2", "1 2 but 3 2"),
+        ("Ewww.Disgusting Awful!!!@shop Sad...ann@example.com", "ew disgusting awful ! ! ! sad"),
+        ("Bad.http://a.example/x,really (https://u:p!w@a.example/?q=1), good/bad", "bad really good bad"),
+        ("at wiki.acme.corp/page bit.ly/3xY 10.0.0.7:80/admin \\\\nas\\pay example.com.", "at"),
+        ("fine.it works.no fuss.come on", "fine it works no fuss come on"),
+        (
+            "f**k f*cking F***ed s*** bullsh*t sh!t cr@p a$$ d*mn",
+            "fuck fucking fucked shit bullshit shit crap ass dmn",
+        ),
+        ("**it's** fish!tasty **5s**", "its fish ! tasty 5s"),
+        ("9/10, 4.5 / 5, 1.5 stars, 1/5/2020", "9 out of 10 4 out of 5 1 stars 1 5 2020"),
+        (":-) ;) =D :P ^_^ <3 </3 :( :'( >:[ :/ -_- :|", "🙂 🙂 🙂 🙂 🙂 ❤ 💔 🙁 🙁 🙁 🙁 🙁 😐"),
+        ("note:done cons:(none) c:/temp x=data <30", "note done cons none c temp x data 30"),
+        ("🤦🏾‍♀️ 🇫🇷 🫶", "🤦 🫶"),
     ],
 )
 def test_standard_rules(text, expected):
@@ -46,6 +65,64 @@ def test_ids_and_counts():
     assert STANDARD.ids("Good, AWFUL zzz!").tolist() == [4, 5, 1, 2]
     assert STANDARD.encode("Good, AWFUL zzz!")[1:] == (2, 1)
     assert STANDARD.encode("?!?")[1:] == (0, 0)
+
+
+def test_a_word_that_is_not_listed_is_read_in_pieces_and_counts_as_unknown():
+    tokenizer = Tokenizer(standard_rules(), ["", "", "go", "good ##good", "##o", "##d", "é", "##é"])
+    assert tokenizer.ids("goood gogood gooddo éé goodx").tolist() == [3, 2, 3, 3, 5, 4, 6, 7, 1]
+    assert tokenizer.encode("goood gogood gooddo éé goodx")[1:] == (1, 4)
+    assert tokenizer.ids("é" * 32).tolist() == [6] + [7] * 31
+    assert tokenizer.ids("é" * 33).tolist() == [1]
+
+
+def test_an_emoji_that_is_not_listed_is_no_word():
+    assert STANDARD.ids("good 👍👍").tolist() == [4, 1, 1]
+    assert STANDARD.encode("good 👍👍 zzz")[1:] == (1, 1)
+
+
+TYPED = st.lists(
+    st.sampled_from(
+        [
+            *"abdfkpstw035 .:;/\\@*!$&#<>=()[]^_-|'é",
+            "www.",
+            "://",
+            ".com",
+            "http",
+            "sh",
+            "style",
+            "amp;",
+            "1.1.",
+        ]
+    ),
+    max_size=30,
+).map("".join)
+PLAIN_RULES = [replace(each, guard="", hint="") for each in standard_rules().substitutions]
+UNGUARDED = Tokenizer(replace(standard_rules(), substitutions=PLAIN_RULES))
+
+
+@settings(max_examples=1000)
+@given(TYPED)
+def test_guards_and_hints_change_no_word(text):
+    assert STANDARD.words(text) == UNGUARDED.words(text)
+
+
+@given(TYPED | st.text("aeo "))
+def test_looking_up_the_words_gives_the_ids(text):
+    assert STANDARD.look_up(STANDARD.words(text))[0] == STANDARD.encode(text)[0]
+
+
+def test_no_pattern_depends_on_a_platforms_character_classes():
+    for each in (*standard_rules().substitutions, *standard_rules().respellings):
+        assert not re.search(r"(?<!\\)\\[wsdbWSDB]|\(\?[a-zA-Z]", each.pattern + each.hint)
+
+
+@pytest.mark.parametrize(
+    "unit", ["a", "a.", "<a b=", "<style>", "a@", "www.a", "http://", "f*", ":(", "[b=", "1.", "a-", "_a"]
+)
+def test_no_pattern_takes_quadratic_time(unit):
+    start = time.process_time()
+    STANDARD.words(unit * (199_000 // len(unit)) + "x a@b.com a.com/ b://c <!x 1.1.1")
+    assert time.process_time() - start < 5
 
 
 @pytest.mark.parametrize(
@@ -113,7 +190,7 @@ def test_limits():
     with pytest.raises(SentimentError, match="words and the limit"):
         STANDARD.ids("\ufdfa" * 100_000)
     with pytest.raises(TypeError, match="not float"):
-        STANDARD.ids(float("nan"))
+        STANDARD.ids(1.5)
 
 
 @pytest.mark.parametrize(

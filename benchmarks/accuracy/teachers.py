@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.own_data import FIGURES, examples_file, trained_figures
-from benchmarks.peers import WORK
+from benchmarks.accuracy.own_data import FIGURES, examples_file, trained_figures
+from benchmarks.peers.contenders import WORK
 from benchmarks.timing import print_table, seconds, shuffled
 from runtime import Classifier
 from runtime.labelled import ReadOptions, read_labelled

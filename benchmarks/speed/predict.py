@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.peers import WORK, stock_tflite
+from benchmarks.peers.contenders import WORK, stock_tflite
 from benchmarks.timing import OLD_PYTHON, PRINT_PEAK, print_table, python, seconds, shuffled
 from runtime import Classifier
 
@@ -51,7 +51,9 @@ def interfaces(data: Path) -> None:
 
 
 def old_interpreter(data: Path) -> None:
-    code = "import sys, pathlib, benchmarks.speed as s; s._on_tflite_runtime(pathlib.Path(sys.argv[1]))"
+    code = (
+        "import sys, pathlib, benchmarks.speed.predict as s; s._on_tflite_runtime(pathlib.Path(sys.argv[1]))"
+    )
     print(python("-c", code, data, executable=OLD_PYTHON), end="")
 
 

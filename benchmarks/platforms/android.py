@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import print_table, shuffled
+from harness.jvm import Jvm
 from runtime.classifier import PRETRAINED
-from runtime.text.tokenizer import MAX_CHARACTERS
-from tests.android.jvm import Jvm
+from runtime.text.splitter import MAX_CHARACTERS
 
 
 def android(data: Path) -> None:

@@ -5,7 +5,7 @@ import random
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.peers import WORK
+from benchmarks.peers.contenders import WORK
 from benchmarks.timing import PRINT_PEAK, print_table, python, seconds, shuffled
 from runtime import Classifier
 from runtime.drift import MIN_TEXTS, drift

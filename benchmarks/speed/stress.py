@@ -6,7 +6,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.commands import labelling, write_table
+from benchmarks.speed.commands import labelling, write_table
 from benchmarks.timing import PRINT_PEAK, print_table, python, shuffled
 from runtime import Classifier
 from runtime.tables.reader import read_texts
@@ -50,7 +50,10 @@ def stress(data: Path) -> None:
             megabytes = peak("from runtime.__main__ import main; main(); ", *labelling(source))
         print(f"--input, {count:,} sentences: peak {megabytes} MB", flush=True)
 
-    print(python("-c", "import sys, benchmarks.stress as s; s.shared_by_threads(sys.argv[1])", data), end="")
+    print(
+        python("-c", "import sys, benchmarks.speed.stress as s; s.shared_by_threads(sys.argv[1])", data),
+        end="",
+    )
 
 
 def shared_by_threads(data: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.peers import WORK
+from benchmarks.peers.contenders import WORK
 from benchmarks.timing import PRINT_PEAK, print_table, python, seconds, shuffled
 from runtime.quality.metrics import measure
 from train.data.outputs import write_examples

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.build import FILES, MODELS
-from benchmarks.peers import WORK
+from benchmarks.peers.contenders import WORK
 from benchmarks.timing import OLD_PYTHON, print_table, python, shuffled
 from export.startup import start_tensorflow
 from runtime import Classifier
@@ -30,7 +30,7 @@ def _rows(test: Path) -> Iterator[list[str]]:
         for name, (format_, _) in FILES.items():
             path = WORK / model / name
             for backend in ("litert", "tflite-runtime", "numpy") if format_ == "tflite" else ("onnxruntime",):
-                code = "import sys; from benchmarks.fidelity import save_scores; save_scores(*sys.argv[1:])"
+                code = "import sys; from benchmarks.accuracy.fidelity import save_scores; save_scores(*sys.argv[1:])"
                 python(
                     "-c",
                     code,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.peers import CONTENDERS, WORK, Contender
+from benchmarks.peers.contenders import CONTENDERS, WORK, Contender
 from benchmarks.timing import PRINT_PEAK, print_table, python, seconds, shuffled
 from runtime import Classifier
 
@@ -50,9 +50,7 @@ def peer_speed(data: Path) -> None:
     batches = seconds(
         {name: partial(c.predict_all, texts[: counts[name]]) for name, c in contenders.items()}, 3
     )
-    code = (
-        f"import sys, benchmarks.peers as p; p.CONTENDERS[sys.argv[1]]().predict('great film'); {PRINT_PEAK}"
-    )
+    code = f"import sys, benchmarks.peers.contenders as p; p.CONTENDERS[sys.argv[1]]().predict('great film'); {PRINT_PEAK}"
     peaks = {name: float(python("-c", code, name)) for name in contenders}
     starts = seconds({name: partial(python, "-c", code, name) for name in contenders}, 3)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.drift import CLASSIC
+from benchmarks.speed.drift import CLASSIC
 from benchmarks.timing import print_table, shuffled
 from export.startup import start_tensorflow
 from runtime import Classifier

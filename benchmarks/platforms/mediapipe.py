@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.mediapipe_scores import mediapipe_scores
-from benchmarks.peers import WORK
+from benchmarks.peers.contenders import WORK
 from benchmarks.timing import print_table
 from export import tflite
+from harness.mediapipe_scores import mediapipe_scores
 from runtime import Classifier
 from runtime.labelled import read_labelled
 

@@ -1,0 +1,1 @@
+"""Full training runs, and their scores."""

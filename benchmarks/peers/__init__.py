@@ -1,0 +1,1 @@
+"""Other projects, measured beside this one."""
