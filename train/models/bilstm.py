@@ -19,30 +19,29 @@ from train.recipe import Corpus, Recipe, ids_input, output_layer
 PRIOR = 1.0
 
 
-def build(recipe: Recipe, corpus: Corpus) -> Any:
-    size = recipe.padding.multiple
-    prior = keras.regularizers.L2(PRIOR / len(corpus.rows))
+def layers_of(
+    id_count: int, window: int, embedding: int, units: int, dropout: float, prior: Any = None
+) -> list[Any]:
+    """From ids to a text's pooled features. `prior` is a Keras regularizer for the word vectors."""
     encoder = [
-        keras.Input((size,), dtype="int32"),
-        layers.Embedding(corpus.id_count, recipe.embedding, embeddings_regularizer=prior),
-        layers.Dropout(recipe.dropout),
-        layers.Bidirectional(layers.LSTM(recipe.units, unroll=True)),
+        keras.Input((window,), dtype="int32"),
+        layers.Embedding(id_count, embedding, embeddings_regularizer=prior),
+        layers.Dropout(dropout),
+        layers.Bidirectional(layers.LSTM(units, unroll=True)),
     ]
-    joined = layers.Dense(2 * recipe.units, "tanh")
-    model = keras.Sequential(
-        [
-            ids_input(recipe),
-            Windowed(keras.Sequential(encoder), size),
-            Neighbours(),
-            joined,
-            AttentionPooling(),
-            layers.Dropout(recipe.dropout),
-            output_layer(corpus),
-        ]
-    )
+    joined = layers.Dense(2 * units, "tanh")
+    joined.build((None, None, 6 * units))
     # It starts by passing its own window on. From random weights, a small data set takes long to get going.
-    joined.kernel.assign(np.eye(3 * joined.units, joined.units, -joined.units))
-    return model
+    joined.kernel.assign(np.eye(6 * units, 2 * units, -2 * units))
+    windows = Windowed(keras.Sequential(encoder), window)
+    return [windows, Neighbours(), joined, AttentionPooling(), layers.Dropout(dropout)]
+
+
+def build(recipe: Recipe, corpus: Corpus) -> Any:
+    prior = keras.regularizers.L2(PRIOR / len(corpus.rows))
+    window = recipe.padding.multiple
+    body = layers_of(corpus.id_count, window, recipe.embedding, recipe.units, recipe.dropout, prior)
+    return keras.Sequential([ids_input(recipe), *body, output_layer(corpus)])
 
 
 RECIPE = Recipe(
