@@ -7,6 +7,8 @@ from runtime.cli.command import Arguments, command
 
 COMMANDS = {  # to the module with its `main`, and what it does
     "predict": ("runtime.__main__", "classify texts, standard input or a file"),
+    "serve": ("runtime.serve", "answer over HTTP"),
+    "summary": ("runtime.summary", "sum up a file of texts"),
     "evaluate": ("runtime.evaluate", "score a model on labelled texts"),
     "drift": ("runtime.drift", "tell from new texts whether it is time to retrain"),
     "bench": ("runtime.bench", "measure speed and memory on this device"),
@@ -15,6 +17,7 @@ COMMANDS = {  # to the module with its `main`, and what it does
     "compare": ("train.compare", "compare kinds of model on labelled texts"),
     "export tflite": ("export.tflite", "export a model to TFLite"),
     "export onnx": ("export.onnx", "export a model to ONNX"),
+    "export web": ("export.web", "export a model for web pages"),
     "export android": ("export.android", "put a model into the Android example"),
 }
 

@@ -2,9 +2,11 @@
 
 import errno
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from runtime.errors import SentimentError
 
@@ -13,19 +15,20 @@ _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary name beside `path`, which becomes `path` only if the block succeeds."""
+    """Yield a temporary name near `path`, which becomes `path` only if the block succeeds."""
     path = path.resolve()
-    if path.exists() and not path.is_file():
-        raise SentimentError(f"{path} is not a regular file: name a file to write")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    check_replaceable(path)
     try:
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())  # a Pi can lose power between the rename and the write-back
-        if path.exists():
-            temporary.chmod(path.stat().st_mode)  # a private file stays private
-        temporary.replace(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Only its owner can enter this folder, whatever mode the file is given while it is written.
+        with TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+            temporary = Path(folder, path.name)
+            yield temporary
+            with temporary.open("rb+") as written:
+                os.fsync(written.fileno())  # a Pi can lose power between the rename and the write-back
+            if path.exists():
+                temporary.chmod(path.stat().st_mode)  # a private file stays private
+            temporary.replace(path)
     except OSError as error:
         if error.errno not in _NO_ROOM:
             raise
@@ -33,5 +36,13 @@ def replacing(path: Path) -> Iterator[Path]:
             f"cannot write {path} ({os.strerror(error.errno or 0)}), so any earlier file is as it was: "
             "free some space, or write elsewhere"
         ) from error
-    finally:
-        temporary.unlink(missing_ok=True)
+
+
+def check_replaceable(path: Path) -> None:
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise SentimentError(f"{path} is not a regular file: name a file to write")
+    # A rename ignores the file's own permissions, and `access` allows root everything.
+    if not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+        raise SentimentError(f"{path} is read-only: make it writable, or choose another name")

@@ -12,13 +12,13 @@ from runtime.errors import SentimentError
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]+)*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%?")
 # What R, pandas, databases and spreadsheets write for a missing value.
 NO_LABEL = frozenset(["", "na", "n/a", "nan", "null", "#n/a", "#div/0!", "#name?", "#ref!", "#value!"])
-_KEY_CHARACTERS = 1_000  # a cell can have millions, and normalizing can take time in their square
+LABEL_CHARACTERS = 1_000  # a cell can have millions, and normalizing can take time in their square
 _WHOLE = re.compile(r"[+-]?[0-9]{1,9}(?:[.,][0-9]+)?(?:e[+-]?[0-9]{1,2})?")
 
 
 def label_key(label: str) -> str:
     """One spelling for each label: ` Positive` is `positive`, and a spreadsheet's `1.0` is `1`."""
-    label = " ".join(unicodedata.normalize("NFKC", label[:_KEY_CHARACTERS]).lower().split())
+    label = " ".join(unicodedata.normalize("NFKC", label[:LABEL_CHARACTERS]).lower().split())
     label = label.removesuffix(".").replace("−", "-")
     if not label.isdigit() and _WHOLE.fullmatch(label):
         number = float(label.replace(",", "."))

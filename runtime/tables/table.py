@@ -16,9 +16,17 @@ class JsonLine(NamedTuple):
     fields: dict[str, Any]
 
 
-# The row's number as its user's editor shows it, its cells, what is wrong with it ("" if nothing), and
-# its source in a JSON Lines file. A plain tuple, since a named one would cost a tenth of a prediction.
-Row = tuple[int, list[str], str, JsonLine | None]
+class Row(NamedTuple):
+    number: int  # as its user's editor shows it
+    cells: list[str]  # at least one for each column
+    problem: str = ""  # why its text cannot be scored
+    source: JsonLine | None = None
+
+
+def text_problem(text: str) -> str:
+    if len(text) <= MAX_CHARACTERS:
+        return ""
+    return f"has a text of {len(text):,} characters and the limit is {MAX_CHARACTERS:,}: split it up"
 
 
 @dataclass(frozen=True)
@@ -41,15 +49,14 @@ class Table:
     notes: list[str] = field(default_factory=list)  # what was left out
     share_read: Callable[[], float] = float  # 0 where it is not known
 
+    def __post_init__(self) -> None:
+        self.rows = map(Row._make, self.rows)
+
     def checked_text(self, row: Row) -> str:
         """The row's text, for callers that cannot go on past a broken row."""
         number, cells, problem, _ = row
         text = cells[self.layout.text].strip()
-        if len(text) > MAX_CHARACTERS:
-            problem = (
-                f"has a text of {len(text):,} characters and the limit is {MAX_CHARACTERS:,}: split it up"
-            )
-        if problem:
+        if problem := text_problem(text) or problem:
             raise SentimentError(f"row {number:,} ({(cells[0] or text)[:40]!r}) {problem}")
         return text
 

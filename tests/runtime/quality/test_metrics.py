@@ -9,6 +9,7 @@ def test_scores_of_a_worked_example():
     scores = measure(["a", "a", "a", "b", "b"], ["a", "a", "b", "b", None], ["a", "b"])
     assert json.loads(json.dumps(scores)) == {
         "accuracy": 0.6,
+        "interval": pytest.approx([0.2307, 0.8824], abs=1e-4),
         "precision": 0.75,
         "recall": pytest.approx(7 / 12),
         "f1": pytest.approx(0.65),

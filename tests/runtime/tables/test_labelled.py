@@ -1,10 +1,12 @@
 import argparse
 import gzip
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from runtime import SentimentError
-from runtime.labelled import ReadOptions, read_labelled
+from runtime.labelled import Examples, ReadOptions, as_examples, read_labelled
 
 
 def options(*argv):
@@ -38,9 +40,9 @@ def test_the_summary_accounts_for_every_row(read, tmp_path):
 
 
 def test_labels_have_one_spelling_and_texts_stay_text(read):
-    examples = read("text,label\nNA, Positive\nnull,POSITIVE.\n007,ｐositive\nNone,none\n")
-    assert examples.texts == ["NA", "null", "007", "None"]
-    assert examples.labels == ["positive", "positive", "positive", "none"]
+    examples = read("text,label\nNA, Positive\nnull,POSITIVE.\n007,ｐositive\nNone,none\nx,Positive\n")
+    assert examples.texts == ["NA", "null", "007", "None", "x"]
+    assert examples.labels == ["Positive", "Positive", "Positive", "none", "Positive"]
     assert read("text;label\na;1.0\nb;+1\nc;1,0\nd;−1\ne;1e1\nf;0.5\n").labels == [
         "1",
         "1",
@@ -57,7 +59,7 @@ def test_a_label_of_endless_marks_is_cut(read):
 
 def test_known_labels_come_back_in_their_own_spelling(read):
     assert read("text,label\na, good\nb,BAD\n", known_labels=["Bad", "Good"]).labels == ["Good", "Bad"]
-    with pytest.raises(SentimentError, match=r"Bad, Good, but the data has meh \(see row 3 .*--labels"):
+    with pytest.raises(SentimentError, match=r"Bad, Good, but the data has meh \(see row 3\).*--labels"):
         read("text,label\na,good\nb,meh\n", known_labels=["Bad", "Good"])
 
 
@@ -67,8 +69,34 @@ def test_several_files_may_use_old_and_new_names(tmp_path):
     paths = [tmp_path / "a.csv", tmp_path / "b.jsonl"]
     assert read_labelled(paths, options("--labels=0=bad,4=good")).labels == ["bad", "good", "good"]
     assert read_labelled(paths, options("--labels=0=1,4=2")).texts == ["a", "c"]
-    with pytest.raises(SentimentError, match=r"mix numbers .* and words .*--labels"):
+    with pytest.raises(
+        SentimentError, match=r"mix numbers, .*a.csv, row 2.* and words, .*b.jsonl, row 1.*--labels"
+    ):
         read_labelled(paths)
+
+
+@pytest.mark.parametrize("column", [list, lambda values: np.array(values, object), pd.Series])
+def test_columns_in_memory_get_the_same_account(column):
+    examples = as_examples(column([" a", None, "c", "d", "e"]), column([1.0, 0, float("nan"), 0, 1]))
+    assert (examples.texts, examples.labels) == (["a", "d", "e"], ["1", "0", "1"])
+    assert examples.summary.startswith("5 rows read: 1 empty, 1 unlabelled, 3 kept")
+    assert list(examples.places) == ["position 0", "position 3", "position 4"]
+
+
+def test_what_is_not_two_columns_is_refused():
+    for table in (pd.DataFrame({"text": ["a"]}), {"text": ["a"]}):
+        with pytest.raises(TypeError, match="one column"):
+            as_examples(table, ["x"])
+    with pytest.raises(TypeError, match="a label must be"):
+        as_examples(["a"], [["x", "y"]])
+    with pytest.raises(SentimentError, match="2 texts and 1 labels"):
+        as_examples(["a", "b"], ["x"])
+
+
+def test_places_follow_their_texts(read):
+    examples = read("text,label\n,x\nb,y\nc,x\n")
+    assert list((examples.subset([1]) + examples).places) == ["row 4", "row 3", "row 4"]
+    assert not (examples + Examples(["d"], ["x"])).subset([2]).places
 
 
 def test_label_names_are_distinct_and_in_order():
@@ -189,7 +217,7 @@ def test_class_folders(tmp_path):
     (tmp_path / "neg/Thumbs.db").write_bytes(b"\xd0\xcf")
     examples = read_labelled([tmp_path])
     assert examples.texts == ["in\nPos/1.txt", "in\nPos/2", "in\nneg/1.txt"]
-    assert examples.labels == ["pos", "pos", "neg"]
+    assert examples.labels == ["Pos", "Pos", "neg"]
     assert "left out the folder 'unsup', which is no class; left out 2 other file(s)" in examples.summary
     (tmp_path / "neg/2.txt").write_bytes(b"caf\xe9")
     with pytest.raises(SentimentError, match=r"2\.txt: .*--encoding"):
