@@ -1,15 +1,20 @@
 """Hold an exported file, run through `runtime`, against the Keras model that it came from."""
 
+from __future__ import annotations
+
 import random
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from export.checkpoint import Checkpoint
 from runtime import Classifier, SentimentError
+from runtime.labelled import Examples
 from runtime.modelfile.manifest import Manifest
+
+if TYPE_CHECKING:
+    from export.checkpoint import Checkpoint
 
 # The most that a score may move: (any one score, the mean over all texts).
 TOLERANCES = {"none": (1e-4, 1e-4), "float16": (0.05, 0.002), "int8": (0.5, 0.015)}
@@ -18,20 +23,21 @@ CLEAR_LEAD, MAX_CLEAR_FLIPS = 0.1, 0.005
 
 
 @dataclass(frozen=True)
-class Check:
+class Exported:
+    path: Path
     size: int  # bytes
     texts: int
     agreement: float  # the share of equal labels
     largest_difference: float
     keras_accuracy: float | None  # None without labelled texts
     file_accuracy: float | None
+    summary: str = ""  # how the user's files were understood
 
 
-def check(
-    checkpoint: Checkpoint, path: Path, quantize: str, texts: Sequence[str] = (), labels: Sequence[str] = ()
-) -> Check:
+def check_file(checkpoint: Checkpoint, path: Path, quantize: str, sample: Examples | None) -> Exported:
     """Raise `SentimentError` unless the file is faithful, on `texts` and on texts of every awkward length."""
     classifier = Classifier(path)
+    texts, labels = (sample.texts, sample.labels) if sample else ((), ())
     made_up = _texts_of_many_lengths(checkpoint.manifest)
     predictions = [*classifier.predict_batch(texts), *map(classifier.predict, made_up)]
     actual = np.array([list(prediction.scores.values()) for prediction in predictions])
@@ -57,8 +63,14 @@ def check(
 
     count = len(texts) or len(made_up)
     agreement = float(equal[:count].mean())
-    return Check(
-        path.stat().st_size, count, agreement, float(differences.max()), accuracy(expected), accuracy(actual)
+    return Exported(
+        path,
+        path.stat().st_size,
+        count,
+        agreement,
+        float(differences.max()),
+        accuracy(expected),
+        accuracy(actual),
     )
 
 

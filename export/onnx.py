@@ -2,15 +2,36 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from export import pipeline
+from export import cli, pipeline
+from export.check import Exported
+from export.options import require_choice
+from export.sources import Name, checkpoint_named
 from runtime import modelfile
 from runtime.cli.command import Arguments, command
 from runtime.errors import require
 
 if TYPE_CHECKING:
     from export.checkpoint import Checkpoint
+
+QUANTIZATIONS = "none", "int8"
+
+
+def to_onnx(
+    model: Name | None = None,
+    *,
+    quantize: str = "none",
+    out: Name | None = None,
+    check: Name | None = None,
+    **options: Any,
+) -> Exported:
+    """As `to_tflite`, for ONNX Runtime."""
+    require_choice("quantize", quantize, QUANTIZATIONS)
+    require("train", "tf2onnx", "onnx", "onnxruntime")
+    source = checkpoint_named(model)
+    out = pipeline.name_output(source, quantize, ".onnx", out)
+    return pipeline.load(source, check, **options).export(convert, quantize, out)
 
 
 def convert(checkpoint: Checkpoint, quantize: str) -> bytes:
@@ -31,9 +52,8 @@ def convert(checkpoint: Checkpoint, quantize: str) -> bytes:
 
 @command
 def main(argv: Arguments) -> None:
-    arguments = pipeline.parser("onnx", ("none", "int8")).parse_args(argv)
-    require("train", "tf2onnx", "onnx", "onnxruntime")
-    pipeline.run(arguments, ".onnx", convert)
+    arguments = cli.make_parser("onnx", "one checked .onnx file", QUANTIZATIONS).parse_args(argv)
+    cli.print_result(to_onnx(cli.announce_model(arguments.model), **cli.read_keywords(arguments)))
 
 
 if __name__ == "__main__":

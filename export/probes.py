@@ -1,9 +1,14 @@
 """Texts that go into every exported file with their right answers, for the self-test on a device."""
 
-from dataclasses import replace
+from __future__ import annotations
 
-from export.checkpoint import Checkpoint
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
 from runtime.modelfile.manifest import Probe
+
+if TYPE_CHECKING:
+    from export.checkpoint import Checkpoint
 
 PROBE_TEXTS = (
     "This is wonderful, I love it!",

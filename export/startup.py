@@ -1,8 +1,10 @@
-"""Start TensorFlow for a command: after its arguments are checked, and without the log noise."""
+"""Start and use TensorFlow without its log noise."""
 
 import logging
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from runtime.cli.command import quiet
 from runtime.errors import require
@@ -19,3 +21,15 @@ def start_tensorflow() -> None:
     logging.getLogger("tensorflow").setLevel(logging.ERROR)
     # Keras says this of its own recurrent layers, which do obey their mask.
     warnings.filterwarnings("ignore", ".*(LSTM|GRU|SimpleRNN).*does not support masking")
+
+
+@contextmanager
+def silence() -> Iterator[None]:
+    """Also in a notebook, where logs and warnings do not go through standard error."""
+    disabled = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with quiet(), warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(disabled)

@@ -48,15 +48,16 @@ def _row(body: list[Any], tokenizer: Any, texts: list[str], folder: Path) -> lis
     import tensorflow as tf
 
     from export.foreign.adopt import adopt
-    from export.foreign.options import ImportOptions
-    from runtime.labelled import ReadOptions
+    from export.options import ImportOptions
 
     first = keras.Input((LENGTH,), dtype="int32"), keras.layers.Embedding(WORDS, 128)
     model = keras.Sequential([*first, *body, keras.layers.Dense(1, "sigmoid")])
     model.save(folder / "their.keras")
     (folder / "tokenizer.json").write_text(tokenizer.to_json())
-    options = ImportOptions(vocab=folder / "tokenizer.json", padding="pre", truncating="pre")
-    checkpoint, _ = adopt(folder / "their.keras", options, ReadOptions(labels={"no": "no", "yes": "yes"}))
+    options = ImportOptions(
+        vocab=folder / "tokenizer.json", padding="pre", truncating="pre", outputs=["no", "yes"]
+    )
+    checkpoint, _ = adopt(folder / "their.keras", options)
 
     forward = tf.function(model)  # `model.predict` adds tens of milliseconds to each call
 

@@ -1,15 +1,15 @@
 """From someone's own Keras file, and what they say about it, to a checkpoint."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from export.checkpoint import Checkpoint, safety
 from export.foreign import network, saved, vocabulary
-from export.foreign.options import MAX_LENGTH, ImportOptions
 from export.foreign.saved import Layer
 from export.foreign.vocabulary import Vocabulary
+from export.options import MAX_LENGTH, ImportOptions
 from runtime.errors import SentimentError
-from runtime.labelled import ReadOptions
 from runtime.modelfile.manifest import Manifest
 from runtime.text.padding import Padding
 
@@ -23,7 +23,7 @@ _QUESTIONS = {
 }
 
 
-def adopt(path: Path, options: ImportOptions, reading: ReadOptions) -> tuple[Checkpoint, str]:
+def adopt(path: Path, options: ImportOptions) -> tuple[Checkpoint, str]:
     """The checkpoint, and for users a summary of how the files were understood."""
     with safety.loading(path):
         source = saved.read(path)
@@ -35,11 +35,11 @@ def adopt(path: Path, options: ImportOptions, reading: ReadOptions) -> tuple[Che
             raise SentimentError("the model must have an Embedding, and at most one TextVectorization")
         vectorizer = vectorizers[0] if vectorizers else None
 
-        answers = _answers(path, _stated(layers, vectorizer), options, reading)
+        answers = _answers(path, _stated(layers, vectorizer), options)
         padding = Padding(length=answers["max_length"], pad=answers["padding"], cut=answers["truncating"])
         model, added = network.rebuild(source, answers["max_length"])
-        labels = _labels(reading, model.output_shape[-1])
-        words = _vocabulary(vectorizer, options, min(rows), reading.codec)
+        labels = _labels(options.outputs, model.output_shape[-1])
+        words = _vocabulary(vectorizer, options, min(rows), options.encoding or "utf-8")
 
     release = ".".join(map(str, source.release))
     manifest = Manifest(
@@ -90,11 +90,9 @@ def _has_words(vectorizer: Layer) -> bool:
     return bool(vectorizer.words or isinstance(vectorizer.settings.get("vocabulary"), list | dict))
 
 
-def _answers(
-    path: Path, stated: dict[str, Any], options: ImportOptions, reading: ReadOptions
-) -> dict[str, Any]:
+def _answers(path: Path, stated: dict[str, Any], options: ImportOptions) -> dict[str, Any]:
     """Ask for all that is missing at once, since each try costs TensorFlow's start."""
-    given = vars(options) | {"labels": reading.label_names}
+    given = vars(options) | {"labels": options.outputs}
     for name, value in stated.items():
         if value and given[name] and given[name] != value:
             own = "vocabulary" if name == "vocab" else f"{name} ({value})"
@@ -109,15 +107,12 @@ def _answers(
     return answers
 
 
-def _labels(reading: ReadOptions, outputs: int) -> list[str]:
-    labels, classes = reading.label_names, max(outputs, 2)
+def _labels(labels: Sequence[str], outputs: int) -> Sequence[str]:
+    classes = max(outputs, 2)
     if len(labels) != classes:
         raise SentimentError(
             f"the model has {classes} classes and --labels names {len(labels)}: name each one"
         )
-    numbers = list(map(str, range(classes)))
-    if set(reading.labels) == set(numbers) != set(labels):  # as in 1=positive,0=negative
-        return [reading.labels[number] for number in numbers]
     return labels
 
 

@@ -13,11 +13,11 @@ import keras
 import numpy as np
 
 from export.checkpoint import safety
-from export.foreign.options import MAX_LENGTH
 from export.foreign.saved import MODELS, Layer, Saved
 from export.graph.activations import named
 from export.graph.lowering import PASSIVE_LAYERS, SUPPORTED_LAYERS, unsupported
 from export.layers import keras2_hard_sigmoid
+from export.options import MAX_LENGTH
 from runtime.errors import SentimentError
 
 _SETTINGS = (

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from export.foreign.options import IMDB, TOKENIZER, TOKENIZERS, VECTORIZATION, ImportOptions
+from export.options import IMDB, TOKENIZER, TOKENIZERS, VECTORIZATION, ImportOptions
 from runtime.errors import SentimentError
 from runtime.tables.options import not_decodable
 from runtime.text.rules import Action, Rules

@@ -4,6 +4,8 @@ import json
 import random
 import re
 import shutil
+import subprocess
+import sys
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +16,7 @@ import pytest
 import tflite as schema
 from ai_edge_litert.interpreter import Interpreter
 
+import export
 from export import onnx, pipeline, sources, tflite
 from export.checkpoint import Checkpoint
 from runtime import Classifier, SentimentError
@@ -194,3 +197,27 @@ def test_the_command_names_its_output_after_its_source(default_checkpoint, tmp_p
 def test_bad_arguments(arguments, message):
     with pytest.raises(SystemExit, match=message):
         tflite.main(arguments)
+
+
+def test_the_library_takes_a_runs_folder_and_prints_nothing(tmp_path):
+    shutil.copy(FORMAT_1 / "windowed.keras", tmp_path / "model.keras")
+    program = (
+        "import sys, export; export.to_tflite, export.to_onnx; assert 'tensorflow' not in sys.modules\n"
+        "for to in export.to_tflite, export.to_onnx: print(to(sys.argv[1], quantize='int8').path.name)"
+    )
+    done = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("model.int8.tflite\nmodel.int8.onnx\n", "")
+
+
+def test_the_library_gives_the_checks_figures(default_checkpoint, tmp_path):
+    file = export.to_tflite(str(default_checkpoint), out=str(tmp_path / "a.tflite"))
+    assert (file.path, file.size) == (tmp_path / "a.tflite", file.path.stat().st_size)
+    assert file.texts == len(read_labelled([sources.sample_beside(default_checkpoint)]))
+    assert file.file_accuracy == file.keras_accuracy > 0.6
+    assert (file.agreement, file.largest_difference) == (1, pytest.approx(0, abs=1e-4))
+
+
+@pytest.mark.parametrize("options", [{"quantize": "int4"}, {"target": "ios"}, {"padding": "left"}])
+def test_the_library_checks_its_choices(options):
+    with pytest.raises(SentimentError, match=f"{min(options)} must be one of"):
+        export.to_tflite("pretrained", **options)

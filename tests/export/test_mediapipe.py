@@ -12,7 +12,7 @@ from runtime import Classifier, SentimentError
 from runtime.modelfile.manifest import Manifest
 from runtime.text.padding import Padding
 from runtime.text.rules import Rules
-from tests.export.foreign.test_foreign import BILSTM, SAVED, adopted, answers_of
+from tests.export.foreign.models import BILSTM, SAVED, adopted, answers_of
 from train.text.rules import standard_rules
 
 WORDS = ["", "", "!", "good", "dont", "its", "café", "strasse", "καλοσ", "lamour", "👍", "<START>"]
@@ -72,10 +72,9 @@ def test_rules_that_mediapipe_cannot_follow_are_refused(changes, reason):
 
 
 @pytest.mark.parametrize("arguments", [["--length", "64"], ["--target", "mediapipe", "--length", "0"]])
-def test_a_bad_length_is_refused(arguments, capsys):
-    with pytest.raises(SystemExit):
+def test_a_bad_length_is_refused(arguments):
+    with pytest.raises(SystemExit, match="--length goes with --target mediapipe, and is from 1 to 16,384"):
         tflite.main(arguments)
-    assert "--length goes with --target mediapipe, and is from 1 to 16,384" in capsys.readouterr().err
 
 
 @pytest.mark.full

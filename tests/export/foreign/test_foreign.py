@@ -1,9 +1,7 @@
 """Models that other releases of Keras saved give their old ids and scores. saved/make.py made them."""
 
-import json
 import shutil
 import zipfile
-from pathlib import Path
 
 import keras
 import numpy as np
@@ -13,27 +11,13 @@ from keras import layers
 
 from export import onnx, tflite
 from export.foreign.adopt import adopt
-from export.foreign.options import ImportOptions
+from export.options import ImportOptions
 from runtime import Classifier, SentimentError
-from runtime.labelled import ReadOptions
+from tests.export.foreign.models import BILSTM, MODELS, SAVED, VECTORIZED, adopted, answers_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*does not support masking")
 
-SAVED = Path(__file__).with_name("saved")
-MODELS = sorted(path.name for path in SAVED.iterdir() if path.suffix in (".h5", ".keras"))
-BILSTM, VECTORIZED = "keras-2.15.0-bilstm.h5", "keras-3.8.0-vectorized.keras"
 SIDES = {"padding": "pre", "truncating": "pre"}
-
-
-def answers_of(name):
-    answers = json.loads((SAVED / f"{name}.json").read_text())
-    if "vocab" in answers["options"]:
-        answers["options"]["vocab"] = SAVED / answers["options"]["vocab"]
-    return answers
-
-
-def adopted(path, labels="xy", **options):
-    return adopt(path, ImportOptions(**options), ReadOptions(labels={name: name for name in labels}))[0]
 
 
 def assert_answers(path, answers):
@@ -99,11 +83,7 @@ def test_a_vocabulary_as_keras_writes_it_on_windows(tmp_path):
             new.writestr(name, content)
     with pytest.raises(SentimentError, match="--encoding cp1252"):
         adopted(tmp_path / "m.keras")
-    reading = ReadOptions(encoding="cp1252", labels={"x": "x", "y": "y"})
-    assert (
-        adopt(tmp_path / "m.keras", ImportOptions(), reading)[0].manifest
-        == adopted(SAVED / VECTORIZED).manifest
-    )
+    assert adopted(tmp_path / "m.keras", encoding="cp1252").manifest == adopted(SAVED / VECTORIZED).manifest
 
 
 @pytest.mark.parametrize("place", ["config", "file", "lost"])
@@ -123,7 +103,7 @@ def test_other_places_of_a_text_vectorizations_vocabulary(place, tmp_path):
         with pytest.raises(SentimentError, match="--vocab FILE"):
             adopted(path, **options)
         options["vocab"] = words
-    checkpoint, summary = adopt(path, ImportOptions(**options), ReadOptions(labels={"x": "x", "y": "y"}))
+    checkpoint, summary = adopt(path, ImportOptions(outputs=["x", "y"], **options))
     assert "1 of its words look like" in summary
     expected = model(tf.constant([["Film, zebra good"]]))
     np.testing.assert_allclose(checkpoint.scores(["Film, zebra good"]), expected, atol=1e-6)

@@ -13,9 +13,9 @@ import pytest
 from export import pipeline, tflite
 from export.checkpoint import hdf5
 from export.foreign import vocabulary
-from export.foreign.options import ImportOptions
+from export.options import ImportOptions
 from runtime import SentimentError
-from tests.export.foreign.test_foreign import BILSTM, SAVED, adopted, answers_of
+from tests.export.foreign.models import BILSTM, SAVED, adopted, answers_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*does not support masking")
 

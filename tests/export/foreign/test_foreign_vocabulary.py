@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from export.foreign import vocabulary
-from export.foreign.options import ImportOptions
+from export.options import ImportOptions
 from runtime import SentimentError
 from runtime.text.tokenizer import Tokenizer
 
