@@ -29,6 +29,14 @@ class Prediction:
     coverage: float  # the share of the text's words that the model knows
 
 
+@dataclass(frozen=True, slots=True)
+class Clause:
+    text: str
+    start: int  # `text` is the whole text's [start:end]
+    end: int
+    prediction: Prediction
+
+
 def decide(
     manifest: Manifest,
     labels: Sequence[str],
@@ -131,6 +139,19 @@ class Classifier:
         column = self.labels.index(label)
         words = self.tokenizer.words(text)
         return word_effects(words, self.tokenizer, self.manifest.padding, self._score_rows, column)
+
+    def clauses(self, text: str) -> list[Clause]:
+        """Each clause with its own answer, in order: "Good coffee, bad cake" has two."""
+        from runtime.text.clauses import clause_spans  # compiles patterns that most programs never need
+
+        text = as_text(text)
+        self.tokenizer.encode(text)  # refuses what `predict` refuses
+        spans = clause_spans(text)
+        predictions = self.predict_batch([text[start:end] for start, end in spans])
+        return [
+            Clause(text[start:end], start, end, prediction)
+            for (start, end), prediction in zip(spans, predictions, strict=True)
+        ]
 
     def self_test(self) -> None:
         """Raise `SentimentError` unless this device reproduces the ids and scores stored at export."""
