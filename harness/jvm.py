@@ -37,7 +37,7 @@ class Jvm:
         return [json.loads(line) for line in output.split("\n")[:-1]]
 
     def tokenize(self, manifest: Manifest, texts: Iterable[str], language: str = "en") -> list[Any]:
-        """Each text's [ids, padded row, known words, unknown words], or the message that refuses it."""
+        """Each text's [ids, padded row, known words, unknown words, readable], or why it is refused."""
         members = manifest.members()
         lines = [*(json.loads(members[name]) for name in MEMBERS), *texts]
         return self("tokenize", lines=lines, language=language)

@@ -1,5 +1,6 @@
 """Time the Java library's tokenizer against its model, on a desktop JVM. Needs .ci/install-android."""
 
+import argparse
 import tempfile
 from pathlib import Path
 
@@ -26,5 +27,15 @@ def android(data: Path) -> None:
         jvm = Jvm(Path(folder))
         for name, texts in groups.items():
             _warm_up, *passes = jvm("time", PRETRAINED, lines=texts)
-            rows.append([name, *(f"{mean:,.0f} µs" for mean in np.median(passes, axis=0))])
-    print_table(["Mean for one text", "Tokenize", "Run the model", "Run it again, with no resize"], rows)
+            tokenize, run, again = np.median(passes, axis=0)
+            rows.append([name, *(f"{mean:,.1f} µs" for mean in (tokenize, run, again)), f"{run / again:.2f}"])
+        one_length, every_length = jvm("memory", PRETRAINED)
+    header = ["Mean for one text", "Tokenize", "Run at a new length", "Run again, with no resize", "Ratio"]
+    print_table(header, rows)
+    print(f"\nMemory added by texts of every length up to 2,000 ids: {every_length - one_length:.1f} MB")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    android(parser.parse_args().data)

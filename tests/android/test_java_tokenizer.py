@@ -1,30 +1,47 @@
 """The Java tokenizer, held to the Python one."""
 
-import csv
-import gzip
 import os
 import random
 import unicodedata
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from export.android import EXAMPLE
-from runtime.modelfile.manifest import Manifest
+from runtime import Classifier
+from runtime.modelfile.manifest import Language, Manifest
 from runtime.text.padding import Padding
-from runtime.text.rules import Rules
+from runtime.text.rules import Rules, Substitution
+from tests.android.texts import longest_texts, typed_texts, unmatched
+from train.text.pieces import choose_pieces
 from train.text.rules import standard_rules
 from train.text.vocabulary import commonest, count_words
 
 pytestmark = pytest.mark.full
 
-DATA = EXAMPLE.parents[1] / "shared/data"
+FORMAT_1 = Classifier(Path(__file__).parents[1] / "runtime/format-1/windowed.tflite").manifest
 # With so many buckets and no vocabulary, equal ids mean equal words.
 EVERY_WORD = replace(standard_rules(), hash_buckets=2**30)
 PUNCTUATION = sorted(map(ord, '\t\n!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~'))
 VOCABULARY = ["", "", "", "good Good fine", "bad", "the", "!", "οδος", "οδοσ", "don't dont", "好", "é", "a"]
+VOCABULARY += ["so", "##good ##bad", "##a", "##d", "##ly", "b", "##é", "##𐐨", "s", "##s", "👍 🙂", "fuck"]
 OTHER_RULES = {
+    "pieces": (standard_rules(), Padding(multiple=4)),
+    "pieces beside stop words": (
+        replace(standard_rules(), stop_words=["good", "##a"], unknown_id=None),
+        Padding(),
+    ),
+    "format 1": (replace(FORMAT_1.rules, hash_buckets=2**30), Padding()),
+    "ASCII symbols, and replacements that look like groups": (
+        Rules(
+            substitutions=[Substitution("o+", "$0\\1")],
+            characters=[(36, 42, "symbol")],
+            respellings=[Substitution("[A-Z]", "")],
+            pieces=True,
+        ),
+        Padding(),
+    ),
     "none": (Rules(), Padding(multiple=8)),
     "Keras Tokenizer": (
         Rules(lower="unicode", characters=[(c, c, "separate") for c in PUNCTUATION], unknown_id=None),
@@ -50,49 +67,25 @@ OTHER_RULES = {
         Padding(),
     ),
 }
-PIECES = [
-    *["good", "Good", "GOOD", "fine", "bad", "the", "The", "don't", "DON’T", "do n't", "ΟΔΟΣ", "I", "aaa"],
-    *[
-        "<br />",
-        "<p>",
-        ":)",
-        ":-(",
-        "https://a.b/c",
-        "www.",
-        "WWW.",
-        "a@b",
-        "e\u0301",
-        "ＧＯＯＤ",
-        "👍🏽",
-        "ﷺ",
-    ],
-    *[
-        "&amp;",
-        "&Eacute;",
-        "&nope;",
-        "&#36;",
-        "&#92;",
-        "&#x1F600;",
-        "&#XD800;",
-        "&#9999999;",
-        "&#0;",
-        "&",
-        ";",
-    ],
-    *"      !?.,:'´\t\n\r\0\x1c\x85\xa0\xad\u200b\u200d\u0301\u0307\u0345\ufe0f\ufffdΣΣσςİıßẞǅÉ好กᵃ𐐀\udc00",
+ODD = [
+    *["do n't", "ΟΔΟΣ", "e\u0301", "ＧＯＯＤ", "ﷺ", "good" * 8, "<br />"],
+    *"´\0\x1c\xa0\xad\u200b\u200d\u0301\u0307\u0345\ufe0f\ufffdΣΣσςİıßẞǅÉ好กᵃ𐐀\udc00",
 ]
 
 
-def manifest_of(rules, vocabulary=(), padding=Padding()):  # noqa: B008
-    return Manifest(labels=["a", "b"], rules=rules, vocabulary=vocabulary, padding=padding)
+def manifest_of(rules, vocabulary=(), padding=Padding(), **fields):  # noqa: B008
+    return Manifest(labels=["a", "b"], rules=rules, vocabulary=vocabulary, padding=padding, **fields)
 
 
 def assert_same(jvm, manifest, texts, language="en"):
     tokenizer = manifest.tokenizer()
-    for text, actual in zip(texts, jvm.tokenize(manifest, texts, language), strict=True):
+    answers = jvm.tokenize(manifest, texts, language)
+    for text, actual in zip(texts, answers, strict=True):
         packed, known, unknown = tokenizer.encode(text)
         ids, row = np.frombuffer(packed, "<i4"), manifest.padding.stack([packed])[0]
-        assert actual == [ids.tolist(), row.tolist(), known, unknown], ascii(text)
+        readable = manifest.readable(packed, known, unknown)
+        assert actual == [ids.tolist(), row.tolist(), known, unknown, readable], ascii(text[:300])
+    return answers
 
 
 @pytest.fixture(scope="module")
@@ -104,14 +97,33 @@ def shared_characters(jvm):
 
 def test_real_texts(jvm, reviews):
     texts = [text for text, _ in reviews[:3000]]
-    vocabulary = commonest(count_words(texts, manifest_of(standard_rules()).tokenizer()), 20_000, 2)
+    words = commonest(count_words(texts, manifest_of(standard_rules()).tokenizer()), 5000, 2)
+    vocabulary = [*words, *choose_pieces(words, 1000)]
     assert_same(jvm, manifest_of(standard_rules(), vocabulary, Padding(multiple=8)), texts)
-    for path in sorted(DATA.glob("*/*.csv.gz")):
-        with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
-            texts = [row["text"] for row in csv.DictReader(file)]
-        assert_same(jvm, manifest_of(EVERY_WORD, vocabulary, Padding(length=1)), texts)
-    for path in sorted(DATA.glob("as-saved/*")):
-        assert_same(jvm, manifest_of(EVERY_WORD), path.read_text("utf-8", "surrogateescape").split("\n"))
+
+
+@pytest.mark.parametrize("model", ["pretrained", "format 1"])
+def test_typed_texts_on_a_shipped_model(jvm, model):
+    texts = typed_texts(5000, model)
+    assert unmatched(standard_rules().substitutions, texts) == []
+    assert_same(jvm, Classifier().manifest if model == "pretrained" else FORMAT_1, texts)
+
+
+def test_the_language_test_decides_only_where_many_words_are_unknown(jvm):
+    weights = random.Random(0).choices(range(-128, 128), k=len(VOCABULARY))
+    language = Language(weights, unknown=-weights[1] - 5, bias=10)
+    manifest = manifest_of(standard_rules(), VOCABULARY, min_coverage=0.5, language=language)
+    edges = ["", "☃", "bad " * 3 + "zz", "bad " * 4 + "zz", "the " * 3 + "zz", "the " * 4 + "zz"]
+    answers = assert_same(jvm, manifest, [*edges, *typed_texts(3000, "language")])
+    outcomes = {(known < 4 * unknown, readable) for _, _, known, unknown, readable in answers}
+    assert len(outcomes) == 4
+
+
+def test_the_longest_texts_overflow_no_stack_and_take_little_time(jvm):
+    """One pattern of quadratic time would take minutes for one of them."""
+    before = os.times().children_user
+    assert_same(jvm, manifest_of(standard_rules(), VOCABULARY, Padding(length=1)), longest_texts())
+    assert os.times().children_user - before < 60
 
 
 @pytest.mark.parametrize("language", ["en", "tr"])
@@ -122,7 +134,6 @@ def test_every_code_point(jvm, shared_characters, language):
         c for c in map(chr, range(0x110000)) if c not in known and unicodedata.category(c)[0] == "C"
     ]
     pieces = [f"{c} A{c}b" for c in shared_characters] + unassigned
-    # One link marker would remove only its own piece, as each stands between spaces.
     texts = [" ".join(pieces[start : start + 500]) for start in range(0, len(pieces), 500)]
     assert_same(jvm, manifest_of(EVERY_WORD, padding=Padding(length=1)), texts, language)
 
@@ -138,13 +149,9 @@ def test_final_sigma_beside_every_character(jvm, shared_characters):
 def test_random_unicode(jvm, shared_characters, name):
     rules, padding = OTHER_RULES.get(name, (EVERY_WORD, Padding(multiple=8)))
     rng = random.Random(name)
-    pieces = PIECES * 5 + rng.sample(shared_characters[:12_000], 100) + rng.sample(shared_characters, 30)
-    texts = [
-        "",
-        "\ud800 good\ud800",
-        *("".join(rng.choices(pieces, k=rng.randrange(30))) for _ in range(3000)),
-    ]
-    assert_same(jvm, manifest_of(rules, VOCABULARY, padding), texts, "tr")
+    more = ODD * 2 + rng.sample(shared_characters[:12_000], 50) + rng.sample(shared_characters, 15)
+    texts = ["", "\ud800 good\ud800", *typed_texts(3000, name, more)]
+    assert_same(jvm, manifest_of(rules, VOCABULARY, padding, min_coverage=0.4), texts, "tr")
 
 
 def test_long_runs_of_combining_marks(jvm, shared_characters):

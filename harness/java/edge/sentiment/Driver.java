@@ -8,6 +8,7 @@ import java.io.InputStreamReader;
 import java.io.PrintWriter;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -34,6 +35,7 @@ public final class Driver {
         case "tokenize" -> tokenize();
         case "load" -> load(arguments);
         case "classify" -> classify(arguments);
+        case "memory" -> memory(new File(arguments[1]));
         case "time" -> time(new File(arguments[1]));
         default -> throw new AssertionError(arguments[0]);
       }
@@ -42,17 +44,16 @@ public final class Driver {
     }
   }
 
-  /** The first lines are a manifest and a vocabulary. Each text gives [ids, row, known, unknown]. */
+  /** A manifest and a vocabulary come first. Each text gives [ids, row, known, unknown, readable]. */
   private static void tokenize() throws Exception {
-    JSONObject manifest = new JSONObject(IN.readLine());
-    Tokenizer tokenizer = new Tokenizer(manifest.getJSONObject("rules"), new JSONArray(IN.readLine()));
-    Padding padding = new Padding(manifest.getJSONObject("padding"));
+    var manifest = new ModelManifest(new JSONObject(IN.readLine()), new JSONArray(IN.readLine()));
+    Padding padding = manifest.padding;
     for (String text : texts()) {
       try {
-        Tokenizer.Encoding encoding = tokenizer.encode(text);
+        Tokenizer.Encoding encoding = manifest.tokenizer.encode(text);
         String ids = Arrays.toString(encoding.ids);
-        String row = Arrays.toString(padding.row(encoding.ids));
-        OUT.println(List.of(ids, row, encoding.known, encoding.unknown));
+        String row = Arrays.toString(padding.row(encoding.ids, padding.width(encoding.ids.length)));
+        OUT.println(List.of(ids, row, encoding.known, encoding.unknown, manifest.isReadable(encoding)));
       } catch (IllegalArgumentException e) {
         OUT.println(JSONObject.quote(e.getMessage()));
       }
@@ -83,9 +84,15 @@ public final class Driver {
     }
   }
 
-  /** Arguments: the file, threads, minConfidence. The last line tells of a call after close(). */
+  /**
+   * Arguments: the file, threads, minConfidence and any labels for only(). The last line tells of a
+   * call after close().
+   */
   private static void classify(String[] arguments) throws Exception {
-    SentimentClassifier classifier = SentimentClassifier.load(new File(arguments[1]));
+    SentimentClassifier whole = SentimentClassifier.load(new File(arguments[1]));
+    String[] only = Arrays.copyOfRange(arguments, 4, arguments.length);
+    SentimentClassifier classifier = only.length > 0 ? whole.only(only) : whole;
+    classifier.selfTest();
     List<Callable<Prediction>> calls = new ArrayList<>();
     for (String text : texts()) {
       calls.add(() -> classifier.classify(text, Double.parseDouble(arguments[3])));
@@ -105,13 +112,13 @@ public final class Driver {
     classifier.close();
     classifier.close();
     try {
-      classifier.classify("good");
+      whole.classify("good");
     } catch (IllegalStateException e) {
       OUT.println(JSONObject.quote(e.getMessage()));
     }
   }
 
-  /** A line a pass: mean microseconds to tokenize, to run, and to run again with no resizing. */
+  /** A line a pass: mean microseconds to tokenize, to run, and to run the same ids again. */
   private static void time(File model) throws Exception {
     List<String> texts = texts();
     try (SentimentClassifier classifier = SentimentClassifier.load(model)) {
@@ -119,11 +126,11 @@ public final class Driver {
         double[] means = new double[3];
         for (String text : texts) {
           long start = System.nanoTime();
-          int[] ids = classifier.tokenizer.encode(text).ids;
+          int[] ids = classifier.manifest.tokenizer.encode(text).ids;
           long tokenized = System.nanoTime();
-          classifier.scores(ids);
+          classifier.graph.scores(ids);
           long ran = System.nanoTime();
-          classifier.scores(ids);
+          classifier.graph.scores(ids);
           means[2] += (System.nanoTime() - ran) / 1e3 / texts.size();
           means[1] += (ran - tokenized) / 1e3 / texts.size();
           means[0] += (tokenized - start) / 1e3 / texts.size();
@@ -131,6 +138,23 @@ public final class Driver {
         OUT.println(Arrays.toString(means));
       }
     }
+  }
+
+  /** Megabytes that are resident after one text, and after texts of every length up to 2,000 ids. */
+  private static void memory(File model) throws Exception {
+    try (SentimentClassifier classifier = SentimentClassifier.load(model)) {
+      classifier.classify("good");
+      OUT.println(residentMegabytes());
+      for (int size = 1; size <= 2_000; size += 1 + size / 16) {
+        classifier.classify("good ".repeat(size));
+      }
+      OUT.println(residentMegabytes());
+    }
+  }
+
+  private static double residentMegabytes() throws IOException {
+    String status = Files.readString(Path.of("/proc/self/status"));
+    return Long.parseLong(status.split("VmRSS:")[1].trim().split(" ")[0]) * 1024 / 1e6;
   }
 
   private static List<String> texts() throws Exception {

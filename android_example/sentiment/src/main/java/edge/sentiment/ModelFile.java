@@ -15,6 +15,9 @@ import java.security.NoSuchAlgorithmException;
 import java.util.Locale;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
+import org.json.JSONArray;
+import org.json.JSONException;
+import org.json.JSONObject;
 
 /** The envelope of an exported file: a TFLite graph, then a ZIP whose comment is a checksum. */
 final class ModelFile {
@@ -65,7 +68,24 @@ final class ModelFile {
     return graph;
   }
 
-  String member(String name) throws IOException {
+  ModelManifest manifest() throws IOException {
+    try {
+      JSONObject manifest = new JSONObject(member("manifest.json"));
+      if (manifest.getInt("format") > ModelManifest.FORMAT_VERSION) {
+        throw new IOException(
+            "the model has format version "
+                + manifest.getInt("format")
+                + " and this library reads up to "
+                + ModelManifest.FORMAT_VERSION
+                + ": update it with `python -m export.android`");
+      }
+      return new ModelManifest(manifest, new JSONArray(member("vocabulary.json")));
+    } catch (JSONException | IllegalArgumentException e) { // the last: a bad pattern or action
+      throw new IOException("the model has no valid manifest (" + e + "): export it again", e);
+    }
+  }
+
+  private String member(String name) throws IOException {
     // The ZIP's end record points to its directory, whose first entry points to its start.
     ByteBuffer numbers = ByteBuffer.wrap(content).order(ByteOrder.LITTLE_ENDIAN);
     int directory = numbers.getInt(content.length - COMMENT_BYTES - ZIP_END_BYTES + 16);

@@ -20,8 +20,12 @@ final class Padding {
     id = padding.getInt("id");
   }
 
-  int[] row(int[] ids) {
-    int width = length > 0 ? length : (Math.max(ids.length, 1) + multiple - 1) / multiple * multiple;
+  /** The shortest row that the graph takes for so many tokens. */
+  int width(int tokens) {
+    return length > 0 ? length : (Math.max(tokens, 1) + multiple - 1) / multiple * multiple;
+  }
+
+  int[] row(int[] ids, int width) {
     int kept = Math.min(ids.length, width);
     int[] row = new int[width];
     Arrays.fill(row, id);

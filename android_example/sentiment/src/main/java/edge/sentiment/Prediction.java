@@ -17,12 +17,12 @@ public final class Prediction {
     this.coverage = coverage;
   }
 
-  /** Null if the model knows too few of the text's words, or is less confident than was asked. */
+  /** Null if the model cannot read the text, or is less confident than was asked. */
   public String getLabel() {
     return label;
   }
 
-  /** The best label's probability; 0 if the model knows too few of the text's words. */
+  /** The best label's probability; 0 if the model cannot read the text. */
   public float getConfidence() {
     return confidence;
   }

@@ -12,10 +12,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.json.JSONArray;
-import org.json.JSONException;
-import org.json.JSONObject;
-import org.tensorflow.lite.Interpreter;
+import java.util.TreeSet;
 
 /**
  * Text in, label out, from one file that {@code python -m export.tflite} wrote. Threads may share it.
@@ -27,42 +24,17 @@ import org.tensorflow.lite.Interpreter;
  * }</pre>
  */
 public final class SentimentClassifier implements Closeable {
-  private static final class Probe {
-    // Kernels round differently from one processor to the next.
-    static final float TOLERANCE = 0.02f;
+  // Keeps rescaling defined where every chosen label's score has rounded to 0.
+  private static final float LEAST_SCORE = 1e-30f;
 
-    final String text;
-    final int[] ids;
-    final float[] scores;
-
-    Probe(JSONObject probe) throws JSONException {
-      text = probe.getString("text");
-      ids = Json.ints(probe.getJSONArray("ids"));
-      scores = Json.floats(probe.getJSONArray("scores"));
-    }
-
-    boolean matches(int[] actualIds, float[] actualScores) {
-      boolean same = Arrays.equals(ids, actualIds);
-      for (int i = 0; i < scores.length; i++) {
-        same &= Math.abs(scores[i] - actualScores[i]) <= TOLERANCE;
-      }
-      return same;
-    }
-  }
-
-  private static final int FORMAT_VERSION = 1;
-
-  final Tokenizer tokenizer;
+  final ModelManifest manifest;
+  final Graph graph;
   private final List<String> labels;
-  private final Padding padding;
-  private final double minCoverage;
-  private final List<Probe> probes = new ArrayList<>();
-  private Interpreter interpreter;
 
   /** Reads and closes the stream: for an asset, compressed or not, {@code assets.open(name)}. */
   public static SentimentClassifier load(InputStream model) throws IOException {
     try (InputStream stream = model) {
-      return new SentimentClassifier(new ModelFile(ModelFile.readAll(stream)));
+      return open(new ModelFile(ModelFile.readAll(stream)));
     }
   }
 
@@ -76,41 +48,45 @@ public final class SentimentClassifier implements Closeable {
     ModelFile.checkSize(model.remaining());
     byte[] content = new byte[model.remaining()];
     model.duplicate().get(content);
-    return new SentimentClassifier(new ModelFile(content));
+    return open(new ModelFile(content));
   }
 
-  private SentimentClassifier(ModelFile file) throws IOException {
-    try {
-      JSONObject manifest = new JSONObject(file.member("manifest.json"));
-      if (manifest.getInt("format") > FORMAT_VERSION) {
-        throw new IOException(
-            "the model has format version "
-                + manifest.getInt("format")
-                + " and this library reads up to "
-                + FORMAT_VERSION
-                + ": update it with `python -m export.android`");
-      }
-      labels =
-          Collections.unmodifiableList(Arrays.asList(Json.strings(manifest.getJSONArray("labels"))));
-      JSONArray vocabulary = new JSONArray(file.member("vocabulary.json"));
-      tokenizer = new Tokenizer(manifest.getJSONObject("rules"), vocabulary);
-      padding = new Padding(manifest.getJSONObject("padding"));
-      minCoverage = manifest.getDouble("min_coverage");
-      JSONArray stored = manifest.getJSONArray("probes");
-      for (int i = 0; i < stored.length(); i++) {
-        probes.add(new Probe(stored.getJSONObject(i)));
-      }
-    } catch (JSONException e) {
-      throw new IOException("the model has no valid manifest (" + e + "): export it again", e);
-    }
-    try {
-      // A text is too little work to share among threads.
-      interpreter = new Interpreter(file.graph(), new Interpreter.Options().setNumThreads(1));
-    } catch (IllegalArgumentException | IllegalStateException e) {
-      throw new IOException("LiteRT cannot load the model (" + e + "): use LiteRT 1.4 or later", e);
-    }
+  private static SentimentClassifier open(ModelFile file) throws IOException {
+    ModelManifest manifest = file.manifest();
+    Graph graph = new Graph(file.graph(), manifest.padding, manifest.labels.length);
+    return new SentimentClassifier(manifest, graph, Arrays.asList(manifest.labels));
   }
 
+  private SentimentClassifier(ModelManifest manifest, Graph graph, List<String> labels) {
+    this.manifest = manifest;
+    this.graph = graph;
+    this.labels = Collections.unmodifiableList(labels);
+  }
+
+  /**
+   * A classifier that chooses among two or more of the model's labels, named in any letter case, and
+   * rescales their scores to add up to 1. It shares this one's loaded model: closing either closes
+   * both.
+   */
+  public SentimentClassifier only(String... names) {
+    TreeSet<Integer> columns = new TreeSet<>();
+    for (String name : names) {
+      columns.add(columnOf(name));
+    }
+    if (columns.contains(-1) || columns.size() < 2) {
+      throw new IllegalArgumentException(
+          String.format(
+              "only takes two or more of the labels %s, and got %s",
+              Arrays.toString(manifest.labels), Arrays.toString(names)));
+    }
+    List<String> chosen = new ArrayList<>();
+    for (int column : columns) {
+      chosen.add(manifest.labels[column]);
+    }
+    return new SentimentClassifier(manifest, graph, chosen);
+  }
+
+  /** The labels that this classifier chooses among, in the model's order. */
   public List<String> getLabels() {
     return labels;
   }
@@ -126,23 +102,18 @@ public final class SentimentClassifier implements Closeable {
       throw new IllegalArgumentException(
           "minConfidence must be between 0 and 1, not " + minConfidence);
     }
-    Tokenizer.Encoding encoding = tokenizer.encode(text.toString());
-    float[] scores = scores(encoding.ids);
-    Map<String, Float> byLabel = new LinkedHashMap<>();
-    int best = 0;
-    for (int i = 0; i < scores.length; i++) {
-      byLabel.put(labels.get(i), scores[i]);
-      best = scores[i] > scores[best] ? i : best;
+    Tokenizer.Encoding encoding = manifest.tokenizer.encode(text.toString());
+    Map<String, Float> scores = chosenScores(graph.scores(encoding.ids));
+    String best = labels.get(0);
+    for (String label : labels) {
+      best = scores.get(label) > scores.get(best) ? label : best;
     }
+    boolean readable = manifest.isReadable(encoding);
+    float confidence = readable ? scores.get(best) : 0;
     int known = encoding.known;
-    int words = known + encoding.unknown;
-    // One unknown word is forgiven, as short texts often have a name.
-    boolean readable = known > 0 && known >= minCoverage * (words - 1);
+    float coverage = known > 0 ? (float) known / (known + encoding.unknown) : 0;
     return new Prediction(
-        readable && scores[best] >= minConfidence ? labels.get(best) : null,
-        readable ? scores[best] : 0,
-        byLabel,
-        known > 0 ? (float) known / words : 0);
+        readable && confidence >= minConfidence ? best : null, confidence, scores, coverage);
   }
 
   /**
@@ -150,9 +121,9 @@ public final class SentimentClassifier implements Closeable {
    * stored at export.
    */
   public void selfTest() {
-    for (Probe probe : probes) {
-      int[] ids = tokenizer.encode(probe.text).ids;
-      float[] scores = scores(ids);
+    for (ModelManifest.Probe probe : manifest.probes) {
+      int[] ids = manifest.tokenizer.encode(probe.text).ids;
+      float[] scores = graph.scores(ids);
       if (!probe.matches(ids, scores)) {
         throw new IllegalStateException(
             String.format(
@@ -167,22 +138,39 @@ public final class SentimentClassifier implements Closeable {
     }
   }
 
-  /** Frees the interpreter's native memory, after any call that is running in it. */
+  /** Frees LiteRT's native memory, after any call that is running in it. */
   @Override
-  public synchronized void close() {
-    if (interpreter != null) {
-      interpreter.close();
-      interpreter = null;
-    }
+  public void close() {
+    graph.close();
   }
 
-  synchronized float[] scores(int[] ids) {
-    if (interpreter == null) {
-      throw new IllegalStateException("this classifier is closed: load the model again");
+  private Map<String, Float> chosenScores(float[] all) {
+    Map<String, Float> scores = new LinkedHashMap<>();
+    float sum = 0;
+    for (int column = 0; column < all.length; column++) {
+      if (labels.size() == all.length || labels.contains(manifest.labels[column])) {
+        scores.put(manifest.labels[column], all[column]);
+        sum += all[column] + LEAST_SCORE;
+      }
     }
-    float[][] scores = new float[1][labels.size()];
-    // Given an array, unlike a buffer, LiteRT resizes its input to fit.
-    interpreter.run(new int[][] {padding.row(ids)}, scores);
-    return scores[0];
+    if (scores.size() < all.length) {
+      for (Map.Entry<String, Float> score : scores.entrySet()) {
+        score.setValue((score.getValue() + LEAST_SCORE) / sum);
+      }
+    }
+    return scores;
+  }
+
+  /** The place of the label of exactly this name, or else of one in another letter case, or -1. */
+  private int columnOf(String name) {
+    int found = -1;
+    for (int column = 0; column < manifest.labels.length; column++) {
+      String label = manifest.labels[column];
+      if (label.equals(name)) {
+        return column;
+      }
+      found = LowerCase.of(label).equals(LowerCase.of(name)) ? column : found;
+    }
+    return found;
   }
 }

@@ -25,6 +25,7 @@ final class Splitter {
     KEEP,
     SEPARATE,
     ISOLATE,
+    SYMBOL,
     DELETE
   }
 
@@ -39,6 +40,7 @@ final class Splitter {
   private final boolean lowerAscii;
   private final boolean lowerUnicode;
   private final List<String[]> replacements = new ArrayList<>();
+  private final List<Substitution> substitutions;
   private final String[] linkMarkers;
   private final int[] firsts;
   private final int[] lasts;
@@ -54,6 +56,7 @@ final class Splitter {
     for (int i = 0; i < pairs.length(); i++) {
       replacements.add(Json.strings(pairs.getJSONArray(i)));
     }
+    substitutions = Substitution.listOf(rules.optJSONArray("substitutions"));
     linkMarkers = Json.strings(rules.getJSONArray("link_markers"));
 
     JSONArray ranges = rules.getJSONArray("characters");
@@ -77,6 +80,7 @@ final class Splitter {
     for (String[] replacement : replacements) {
       text = text.replace(replacement[0], replacement[1]);
     }
+    text = Substitution.apply(substitutions, text);
     Words words = cut(hasLink(text) ? dropLinks(text) : text);
     checkSize(words.all.size(), "words"); // NFKC expands some characters to several words
     return words;
@@ -88,6 +92,11 @@ final class Splitter {
       text = Nfkc.of(text);
     }
     return lowerUnicode ? LowerCase.of(text) : text;
+  }
+
+  /** Whether the word is one symbol, such as an emoji. */
+  boolean isSymbol(String word) {
+    return word.codePointCount(0, word.length()) == 1 && action(word.codePointAt(0)) == Action.SYMBOL;
   }
 
   private Words cut(String text) {
@@ -104,7 +113,7 @@ final class Splitter {
         words.all.add(new String(word, 0, size));
         size = 0;
       }
-      if (action == Action.ISOLATE) {
+      if (action == Action.ISOLATE || action == Action.SYMBOL) {
         words.all.add(new String(Character.toChars(kept)));
         words.marks += code < ASCII ? 1 : 0;
       }

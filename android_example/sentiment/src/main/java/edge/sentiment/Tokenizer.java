@@ -3,9 +3,11 @@ package edge.sentiment;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.zip.CRC32;
 import org.json.JSONArray;
 import org.json.JSONException;
@@ -26,24 +28,59 @@ final class Tokenizer {
     }
   }
 
-  private static final int NO_ID = -1;
+  /** A list of ids that grows. */
+  private static final class Ids {
+    private final Set<Integer> seen; // null unless only the first of equal ids is kept
+    private int[] ids;
+    private int size;
 
+    Ids(int startId, int expected, boolean distinct) {
+      seen = distinct ? new HashSet<Integer>() : null;
+      ids = new int[expected + 1];
+      if (startId != NO_ID) {
+        ids[size++] = startId;
+      }
+    }
+
+    void add(int id) {
+      if (id == NO_ID || (seen != null && !seen.add(id))) {
+        return;
+      }
+      if (size == ids.length) {
+        ids = Arrays.copyOf(ids, 2 * size);
+      }
+      ids[size++] = id;
+    }
+
+    int[] toArray() {
+      return Arrays.copyOf(ids, size);
+    }
+  }
+
+  private static final int NO_ID = -1;
+  private static final String CONTINUES = "##"; // starts a piece that is not the first of its word
+  private static final int MAX_PIECED_CHARACTERS = 32; // a longer word is simply unknown
+
+  final int idCount;
   private final Splitter splitter;
+  private final List<Substitution> respellings;
   private final Map<String, Integer> idOfWord = new HashMap<>();
-  private final int firstBucket;
   private final int buckets;
   private final int unknownId;
   private final int startId;
   private final boolean distinct;
+  private final boolean pieces;
 
   /** Entry n of {@code vocabulary} holds the spellings of id n, separated by spaces. */
   Tokenizer(JSONObject rules, JSONArray vocabulary) throws JSONException {
     splitter = new Splitter(rules);
-    firstBucket = vocabulary.length();
+    respellings = Substitution.listOf(rules.optJSONArray("respellings"));
     buckets = rules.getInt("hash_buckets");
+    idCount = vocabulary.length() + buckets;
     unknownId = rules.optInt("unknown_id", NO_ID);
     startId = rules.optInt("start_id", NO_ID);
     distinct = rules.getBoolean("distinct");
+    pieces = rules.optBoolean("pieces");
     for (int id = 0; id < vocabulary.length(); id++) {
       for (String word : vocabulary.getString(id).split(" ")) {
         add(word, id);
@@ -56,30 +93,51 @@ final class Tokenizer {
 
   Encoding encode(String text) {
     Splitter.Words words = splitter.split(text);
-    int[] ids = new int[words.all.size() + 1];
-    int size = 0;
-    if (startId != NO_ID) {
-      ids[size++] = startId;
-    }
+    Ids ids = new Ids(startId, words.all.size(), distinct);
+    int known = 0;
     int unknown = 0;
-    BitSet seen = new BitSet();
     for (String word : words.all) {
       Integer id = idOfWord.get(word);
-      if (id == null && buckets > 0) {
-        id = firstBucket + (int) (crc32(word) % buckets);
-      } else if (id == null) {
-        id = unknownId;
+      if (id == null) {
+        word = Substitution.apply(respellings, word);
+        id = idOfWord.get(word);
+      }
+      if (id != null || buckets > 0) {
+        ids.add(id != null ? id : idCount - buckets + (int) (crc32(word) % buckets));
+        known++;
+      } else if (splitter.isSymbol(word)) { // no word, so it never costs a text its label
+        ids.add(unknownId);
+      } else {
+        for (int piece : spell(word)) {
+          ids.add(piece);
+        }
         unknown++;
       }
-      if (id != NO_ID && !seen.get(id)) {
+    }
+    return new Encoding(ids.toArray(), Math.max(known - words.marks, 0), unknown);
+  }
+
+  /** The longest listed start of an unknown word, then that of the rest, and so on. */
+  private int[] spell(String word) {
+    int[] unspelled = {unknownId};
+    if (!pieces || word.isEmpty() || word.codePointCount(0, word.length()) > MAX_PIECED_CHARACTERS) {
+      return unspelled;
+    }
+    int[] ids = new int[word.length()];
+    int size = 0;
+    int start = 0;
+    int end = word.length();
+    while (start < end) {
+      Integer id = idOfWord.get((start > 0 ? CONTINUES : "") + word.substring(start, end));
+      if (id == null || id == NO_ID) {
+        end = word.offsetByCodePoints(end, -1);
+      } else {
         ids[size++] = id;
-        if (distinct) {
-          seen.set(id);
-        }
+        start = end;
+        end = word.length();
       }
     }
-    int known = Math.max(words.all.size() - words.marks - unknown, 0);
-    return new Encoding(Arrays.copyOf(ids, size), known, unknown);
+    return start == word.length() ? Arrays.copyOf(ids, size) : unspelled;
   }
 
   /**
