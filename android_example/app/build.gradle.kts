@@ -20,15 +20,22 @@ android {
 
 dependencies { implementation(project(":sentiment")) }
 
+abstract class CopyModel : DefaultTask() {
+  @get:InputFile abstract val model: RegularFileProperty
+
+  @get:OutputDirectory abstract val assets: DirectoryProperty
+
+  @TaskAction
+  fun copyModel() {
+    model.get().asFile.copyTo(assets.get().file("sentiment.tflite").asFile, overwrite = true)
+  }
+}
+
 // Until `python -m export.android` puts a model into the assets, the app gets the pretrained one.
 if (!file("src/main/assets/sentiment.tflite").exists()) {
-  val pretrainedAssets = layout.buildDirectory.dir("pretrainedAssets").get().asFile
-  val copyPretrained =
-    tasks.register<Copy>("copyPretrained") {
-      from(rootProject.file("../runtime/pretrained.int8.tflite"))
-      into(pretrainedAssets)
-      rename(".+", "sentiment.tflite")
-    }
-  android.sourceSets.getByName("main").assets.srcDir(pretrainedAssets)
-  tasks.named("preBuild") { dependsOn(copyPretrained) }
+  val pretrained = rootDir.resolve("../runtime/pretrained.int8.tflite")
+  androidComponents.onVariants { variant ->
+    val task = tasks.register<CopyModel>("${variant.name}Pretrained") { model.set(pretrained) }
+    variant.sources.assets?.addGeneratedSourceDirectory(task, CopyModel::assets)
+  }
 }

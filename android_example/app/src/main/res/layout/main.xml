@@ -29,6 +29,12 @@
         android:text="@string/loading"
         android:textSize="32sp" />
 
+    <LinearLayout
+        android:id="@+id/scores"
+        android:layout_width="match_parent"
+        android:layout_height="wrap_content"
+        android:orientation="vertical" />
+
     <TextView
         android:id="@+id/details"
         android:layout_width="match_parent"

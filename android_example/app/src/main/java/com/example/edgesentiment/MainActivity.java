@@ -5,7 +5,10 @@ import android.content.Intent;
 import android.os.Bundle;
 import android.text.Editable;
 import android.text.TextWatcher;
+import android.view.View;
+import android.view.ViewGroup;
 import android.widget.EditText;
+import android.widget.ProgressBar;
 import android.widget.TextView;
 import edge.sentiment.Prediction;
 import java.util.Map;
@@ -15,6 +18,7 @@ public final class MainActivity extends Activity implements TextWatcher, LiveCla
   private LiveClassifier classifier;
   private EditText input;
   private TextView label;
+  private ViewGroup scores;
   private TextView details;
 
   @Override
@@ -23,6 +27,7 @@ public final class MainActivity extends Activity implements TextWatcher, LiveCla
     setContentView(R.layout.main);
     input = (EditText) findViewById(R.id.input);
     label = (TextView) findViewById(R.id.label);
+    scores = (ViewGroup) findViewById(R.id.scores);
     details = (TextView) findViewById(R.id.details);
 
     // After a rotation the box restores its own text, edits included, and that notifies the watcher.
@@ -43,26 +48,33 @@ public final class MainActivity extends Activity implements TextWatcher, LiveCla
 
   @Override
   public void onPrediction(Prediction prediction, double milliseconds) {
+    scores.removeAllViews();
     if (input.length() == 0) {
       label.setText(R.string.ready);
       details.setText(R.string.self_test_passed);
-      return;
-    }
-    StringBuilder lines = new StringBuilder();
-    if (prediction.getLabel() == null) {
+    } else if (prediction.getLabel() == null) {
       label.setText(R.string.no_label);
-      lines.append(getString(R.string.too_few_words)).append('\n');
+      details.setText(R.string.unreadable);
     } else {
       label.setText(prediction.getLabel());
+      details.setText(getString(R.string.time_taken, milliseconds));
       for (Map.Entry<String, Float> score : prediction.getScores().entrySet()) {
-        lines.append(getString(R.string.score, score.getKey(), 100 * score.getValue())).append('\n');
+        addBar(score.getKey(), 100 * score.getValue());
       }
     }
-    details.setText(lines.append(getString(R.string.time_taken, milliseconds)));
+  }
+
+  /** The bars keep the model's order, so that none jumps about as the user types. */
+  private void addBar(String name, float percent) {
+    View row = getLayoutInflater().inflate(R.layout.score, scores, false);
+    ((TextView) row.findViewById(R.id.name)).setText(getString(R.string.score, name, percent));
+    ((ProgressBar) row.findViewById(R.id.bar)).setProgress(Math.round(percent));
+    scores.addView(row);
   }
 
   @Override
   public void onError(String message) {
+    scores.removeAllViews();
     label.setText(R.string.error);
     details.setText(message);
   }
