@@ -50,7 +50,8 @@ def main(argv: Arguments) -> None:
 def _print_answers(arguments: argparse.Namespace, options: ReadOptions) -> None:
     classifier = load_classifier(arguments)
     if not arguments.texts and sys.stdin.isatty():
-        print("Type one text a line. Ctrl-D ends.", file=sys.stderr)
+        keys = "Ctrl-Z and Enter end" if sys.platform == "win32" else "Ctrl-D ends"
+        print(f"Type one text a line. {keys}.", file=sys.stderr)
     elif len(arguments.texts) == 1 and os.path.isfile(name := arguments.texts[0]):  # noqa: PTH113
         print(f"This classifies the name {name}. For the file's rows, use --input.", file=sys.stderr)
     batches: Iterable[list[str]] = (

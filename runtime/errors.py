@@ -8,7 +8,7 @@ class SentimentError(ValueError):
 
 
 def install_hint(extra: str) -> str:
-    return f"run `pip install '.[{extra}]'` in a clone of edge-sentiment"
+    return f'run `pip install ".[{extra}]"` in a clone of edge-sentiment'  # cmd.exe knows no other quotes
 
 
 def require(extra: str, *modules: str) -> None:

@@ -24,7 +24,7 @@ _EXCEL_ROWS = 2**20
 @contextmanager
 def open_workbook(path: Path, options: ReadOptions, *, labelled: bool) -> Iterator[Table]:
     """The first visible sheet that has the columns, and a header if any has."""
-    require("train", "openpyxl", "defusedxml")  # openpyxl refuses entity bombs only with defusedxml
+    require("xlsx", "openpyxl", "defusedxml")  # openpyxl refuses entity bombs only with defusedxml
     import openpyxl
 
     size = path.stat().st_size
