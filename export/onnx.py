@@ -41,7 +41,7 @@ def convert(checkpoint: Checkpoint, quantize: str) -> bytes:
 
     model = onnx_graph.translate(checkpoint.model, checkpoint.manifest.padding)
     if quantize == "int8":
-        model = onnx_graph.quantized(model)
+        model = onnx_graph.quantize(model)
     onnx.helper.set_model_props(model, checkpoint.manifest.members())
     onnx.checker.check_model(model)
     # Protobuf merges messages that follow each other, so this entry can be the file's last bytes.

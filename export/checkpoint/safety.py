@@ -13,7 +13,7 @@ from typing import Any
 import keras
 
 from export.checkpoint import hdf5
-from export.graph.lowering import SUPPORTED_LAYERS, unsupported
+from export.graph.lowering import RECURRENT_LAYERS, SUPPORTED_LAYERS, unsupported
 from runtime.errors import SentimentError
 from runtime.modelfile.archives import check_members
 
@@ -66,7 +66,7 @@ def unzipped(path: Path) -> dict[str, bytes]:
 def refuse_oversized(name: str, settings: Mapping[str, Any], features: int, stored: int) -> None:
     """Keras makes a layer's weights before it reads them, so hold their size to the `stored` numbers."""
     sizes = keras.tree.flatten([settings.get(key) for key in _SIZES])
-    width = max(features, settings["units"]) if name in ("LSTM", "GRU", "SimpleRNN") else features
+    width = max(features, settings["units"]) if name in RECURRENT_LAYERS else features
     if any(sizes) and math.prod(map(int, filter(None, [*sizes, width]))) > stored:
         raise ValueError(f"its layer {name} declares more weights than the file holds")
 

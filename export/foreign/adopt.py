@@ -8,6 +8,7 @@ from export.checkpoint import Checkpoint, safety
 from export.foreign import network, saved, vocabulary
 from export.foreign.saved import Layer
 from export.foreign.vocabulary import Vocabulary
+from export.graph.lowering import plain
 from export.options import MAX_LENGTH, ImportOptions
 from runtime.errors import SentimentError
 from runtime.modelfile.manifest import Manifest
@@ -79,7 +80,7 @@ def _stated(layers: list[Layer], vectorizer: Layer | None) -> dict[str, Any]:
             "vocab": _has_words(vectorizer),
         }
     for layer in layers:
-        shape = network.plain(layer.settings.get("batch_input_shape") or layer.settings.get("batch_shape"))
+        shape = plain(layer.settings.get("batch_input_shape") or layer.settings.get("batch_shape"))
         if length := (shape[1] if shape else None) or layer.settings.get("input_length"):
             return {"max_length": length}
     return {}
@@ -125,4 +126,4 @@ def _vocabulary(vectorizer: Layer | None, options: ImportOptions, rows: int, cod
         return vocabulary.read(options, rows, codec, vectorizer.settings)
     if vectorizer.words:
         return vocabulary.of_layer(vectorizer.settings, vocabulary.lines_of(vectorizer.words, codec), rows)
-    return vocabulary.of_layer(vectorizer.settings, network.plain(vectorizer.settings["vocabulary"]), rows)
+    return vocabulary.of_layer(vectorizer.settings, plain(vectorizer.settings["vocabulary"]), rows)

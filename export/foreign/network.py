@@ -14,17 +14,24 @@ import numpy as np
 
 from export.checkpoint import safety
 from export.foreign.saved import MODELS, Layer, Saved
-from export.graph.activations import named
-from export.graph.lowering import PASSIVE_LAYERS, SUPPORTED_LAYERS, unsupported
+from export.graph import lowering, require_activation
+from export.graph.lowering import PASSIVE_LAYERS, plain, unsupported
 from export.layers import keras2_hard_sigmoid
 from export.options import MAX_LENGTH
 from runtime.errors import SentimentError
 
 _SETTINGS = (
     *("input_dim", "output_dim", "mask_zero", "units", "use_bias", "merge_mode", "reset_after"),
-    *("return_sequences", "return_state", "go_backwards", "stateful", "zero_output_for_mask"),
-    *("filters", "kernel_size", "pool_size", "strides", "padding", "dilation_rate", "groups", "data_format"),
-    *("keepdims", "axis", "epsilon", "center", "scale", "negative_slope", "max_value", "threshold"),
+    *("return_sequences", "go_backwards", "zero_output_for_mask"),
+    *(
+        "filters",
+        "kernel_size",
+        "pool_size",
+        "strides",
+        "padding",
+        "dilation_rate",
+    ),
+    *("keepdims", "axis", "epsilon", "center", "scale", "negative_slope"),
 )
 # Every release saves these. A file without one is damaged, and a default would change the scores.
 _ALWAYS_SAVED = {
@@ -44,7 +51,9 @@ def refuse_unsupported(saved: Saved) -> None:
         )
     for layer in saved.model.leaves():
         if layer.kind not in _SKIPPED and not layer.operation:
-            _class_of(layer.kind)
+            lowering.require_supported(layer.kind, layer.settings)
+            if not hasattr(keras.layers, layer.kind):  # one of ours, outside a checkpoint
+                raise unsupported(layer.kind)
 
 
 def rebuild(saved: Saved, length: int) -> tuple[Any, str | None]:
@@ -59,10 +68,7 @@ def _missing_activation(scores: Any, loss: Any) -> str | None:
     last = scores._keras_history.operation
     activation = keras.activations.softmax if isinstance(last, keras.layers.Softmax) else None
     ending = getattr(getattr(last, "activation", activation), "__name__", type(last).__name__)
-    if len(scores.shape) != 2:
-        raise SentimentError(
-            "the model gives a score for each token: it must end in one row of scores a text"
-        )
+    lowering.require_one_row(scores.shape)
     if ending == "softmax" and scores.shape[1] == 1:
         raise SentimentError(
             "the model ends in a softmax over one unit, which is always 1: it needs a sigmoid"
@@ -81,12 +87,6 @@ def _missing_activation(scores: Any, loss: Any) -> str | None:
             "outputs may be no logits: if they are, add a sigmoid or softmax Activation and save it again"
         )
     return "sigmoid" if scores.shape[1] == 1 or (loss and "Binary" in loss["class_name"]) else "softmax"
-
-
-def _class_of(kind: str) -> Any:
-    if kind not in SUPPORTED_LAYERS or not hasattr(keras.layers, kind):
-        raise unsupported(kind)
-    return getattr(keras.layers, kind)
 
 
 def _references(value: Any) -> list[tuple[str, int]]:
@@ -148,8 +148,7 @@ class _Builder:
     def _functional(self, model: Layer, x: Any) -> Any:
         layers = {layer.settings["name"]: layer for layer in model.layers}
         first, last = (_references(model.settings[key]) for key in ("input_layers", "output_layers"))
-        if len(first) != 1 or len(last) != 1:
-            raise SentimentError("only a model with one input and one output can be exported")
+        lowering.require_one_each(first, last)
         tensors = {first[0]: x}
 
         def tensor(name: str, number: int) -> Any:
@@ -170,21 +169,13 @@ class _Builder:
         return tensor(*last[0])
 
     def _layer(self, kind: str, saved: Mapping[str, Any], features: int) -> Any:
-        layer_class = _class_of(kind)
-        if kind == "TimeDistributed":  # these layers treat each step alike anyway
-            inner = saved["layer"]["class_name"]
-            if inner not in ("Dense", "Activation", *PASSIVE_LAYERS):
-                raise unsupported(f"TimeDistributed({inner})")
-            passive = inner in PASSIVE_LAYERS
-            layer = (
-                keras.layers.Identity() if passive else self._layer(inner, saved["layer"]["config"], features)
-            )
+        if kind == "TimeDistributed":  # the layers that it may wrap treat each step alike anyway
+            layer = self._layer(saved["layer"]["class_name"], saved["layer"]["config"], features)
             layer.supports_masking = self._passes_masks
             return layer
-        if saved.get("time_major"):
-            raise unsupported(f"{kind} with time_major")
-        if kind in ("LSTM", "GRU", "SimpleRNN") and (saved.get("stateful") or saved.get("return_state")):
-            raise unsupported(f"{kind} with stateful or return_state")
+        if kind in PASSIVE_LAYERS:
+            return keras.layers.Identity()
+        layer_class = getattr(keras.layers, kind)
         if missing := (_ALWAYS_SAVED & inspect.signature(layer_class).parameters.keys()) - saved.keys():
             raise ValueError(f"its layer {kind} lacks the setting {min(missing)}")
         settings = {key: plain(saved[key]) for key in _SETTINGS if key in saved}
@@ -213,7 +204,7 @@ class _Builder:
             saved = saved["config"] if function and theirs else f"{saved.get('module')}.{saved['class_name']}"
         if saved == "hard_sigmoid" and self._release < (3,):
             return keras2_hard_sigmoid
-        return named({"swish": "silu", "softmax_v2": "softmax"}.get(saved, saved))
+        return require_activation({"swish": "silu", "softmax_v2": "softmax"}.get(saved, saved))
 
     def _refuse_odd_merge(self, kind: str, inputs: list[Any]) -> None:
         """Releases of Keras disagree on these, and none says so in its files."""
@@ -237,11 +228,3 @@ def _bounded(layer: Any, x: Any) -> Any:
 
 def _masked(tensor: Any) -> bool:
     return getattr(tensor, "_keras_mask", None) is not None
-
-
-def plain(value: Any) -> Any:
-    """A number, a word or a list of them, out of the wrappers for tuples and NumPy's numbers."""
-    if isinstance(value, dict):
-        inner = value.get("config") or value
-        return plain(inner if isinstance(inner, list) else inner.get("items") or inner["value"])
-    return list(map(plain, value)) if isinstance(value, list) else value

@@ -13,6 +13,7 @@ import h5py
 import numpy as np
 
 from export.checkpoint import hdf5, safety
+from export.graph.lowering import RECURRENT_LAYERS
 from runtime import modelfile
 from runtime.errors import SentimentError
 from runtime.modelfile.manifest import MANIFEST
@@ -148,4 +149,4 @@ def _trained(kind: str, settings: Mapping[str, Any]) -> list[bool]:
     if kind == "BatchNormalization":
         return [trainable] * (settings["scale"] + settings["center"]) + [False, False]
     counts = {"Embedding": 1, "Dense": 1 + bias, "Conv1D": 1 + bias}
-    return [trainable] * (2 + bias if kind in ("LSTM", "GRU", "SimpleRNN") else counts.get(kind, 0))
+    return [trainable] * (2 + bias if kind in RECURRENT_LAYERS else counts.get(kind, 0))

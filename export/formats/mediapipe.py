@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from runtime.errors import SentimentError
 from runtime.modelfile.manifest import Manifest
 from runtime.text.padding import Padding
@@ -57,10 +59,11 @@ def convert(checkpoint: Checkpoint, quantize: str) -> bytes:
     """`checkpoint` comes from `adapt`."""
     from export.formats import metadata
     from export.formats.bundle import bundle
-    from export.graph import lowering
+    from export.graph import Tensor, lowering
 
     manifest = checkpoint.manifest
-    graph = lowering.lower(checkpoint.model, manifest.padding, frozen=True)
+    ids = np.ones((1, manifest.padding.width(1)), np.int32)
+    graph = lowering.lower(checkpoint.model, manifest.padding, ids=Tensor((ids, ids)))
     if any(node.subgraphs for node in graph.nodes()):
         raise _refusal("its recurrent layer needs a loop")
     listing = metadata.associated_file(VOCABULARY, metadata.VOCABULARY)

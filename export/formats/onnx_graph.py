@@ -12,8 +12,7 @@ from onnxruntime import quantization
 
 from export import graph
 from export.formats import flatbuffer
-from export.graph import Node, Tensor
-from export.graph.activations import name_of
+from export.graph import Node, Tensor, name_of
 from export.graph.lowering import lower
 from export.graph.recurrence import Pass
 from runtime.errors import SentimentError
@@ -48,7 +47,7 @@ def translate(model: Any, padding: Padding) -> onnx.ModelProto:
     return result
 
 
-def quantized(model: onnx.ModelProto) -> onnx.ModelProto:
+def quantize(model: onnx.ModelProto) -> onnx.ModelProto:
     """Embeddings and large LSTMs in int8. Integer arithmetic would only slow a small LSTM down."""
     shapes = {weights.name: weights.dims for weights in model.graph.initializer}
     weights_at = {"Gather": 0, "LSTM": 1, "MatMul": 1}

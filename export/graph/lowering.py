@@ -4,7 +4,7 @@ Sequences are time-major here, [steps, ..., batch, features], so that a step is 
 windows are just one more batch axis.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -13,8 +13,7 @@ import keras
 import numpy as np
 
 from export import graph
-from export.graph import Subgraph, Tensor, dense, each_step, op
-from export.graph.activations import activate
+from export.graph import Subgraph, Tensor, activate, dense, each_step, op
 from export.graph.recurrence import Pass, Recurrence, as_plain_ops
 from runtime.errors import SentimentError
 from runtime.text.padding import Padding
@@ -35,17 +34,15 @@ class _Value:
 
 
 def lower(
-    model: Any, padding: Padding, recurrence: Recurrence = as_plain_ops, *, frozen: bool = False
+    model: Any, padding: Padding, recurrence: Recurrence = as_plain_ops, *, ids: Tensor | None = None
 ) -> Subgraph:
-    """int32[batch, length] ids to float32[batch, classes] scores. A `frozen` graph has one fixed shape."""
-    small = np.ones((1, padding.width(1)), np.int32)
-    large = small if frozen else np.ones((2, padding.width(padding.multiple + 1)), np.int32)
-    ids = Tensor((small, large))
+    """int32[batch, length] ids to float32[batch, classes] scores. `ids` are by default of any size."""
+    if ids is None:
+        small = np.ones((1, padding.width(1)), np.int32)
+        large = np.ones((2, padding.width(padding.multiple + 1)), np.int32)
+        ids = Tensor((small, large))
     scores = _Lowering(padding, recurrence).layer(model, _Value(op("TRANSPOSE", ids, [1, 0]))).data
-    if len(scores.shape) != 2:
-        raise SentimentError(
-            "the model gives a score for each token: it must end in one row of scores a text"
-        )
+    require_one_row(scores.shape)
     return Subgraph([ids], [graph.concatenate([1.0 - scores, scores]) if scores.shape[1] == 1 else scores])
 
 
@@ -78,10 +75,7 @@ class _Lowering:
 
     def layer(self, layer: Any, value: Any) -> _Value:
         name = type(layer).__name__
-        if name not in SUPPORTED_LAYERS:
-            raise unsupported(name)
-        if getattr(layer, "data_format", None) == "channels_first":
-            raise unsupported(f"{name} with data_format='channels_first'")
+        require_supported(name, layer.get_config() if name in SUPPORTED_LAYERS else {})
         result = getattr(self, name)(layer, value)
         # Which layers pass a mask on differs between releases of Keras, so ask the layer.
         return result if layer.supports_masking or isinstance(layer, keras.Model) else _Value(result.data)
@@ -90,8 +84,7 @@ class _Lowering:
         return reduce(lambda value, layer: self.layer(layer, value), model.layers, value)
 
     def Functional(self, model: Any, value: _Value) -> _Value:
-        if len(model.inputs) != 1 or len(model.outputs) != 1:
-            raise SentimentError("only a model with one input and one output can be exported")
+        require_one_each(model.inputs, model.outputs)
         values = {id(model.inputs[0]): value}
 
         def evaluate(tensor: Any) -> _Value:
@@ -127,8 +120,6 @@ class _Lowering:
         return value.map(lambda x: activate(layer.activation, dense(x, *layer.get_weights())))
 
     def TimeDistributed(self, layer: Any, value: _Value) -> _Value:
-        if type(layer.layer).__name__ not in ("Dense", "Dropout", "Activation"):
-            raise unsupported(f"TimeDistributed({type(layer.layer).__name__})")
         return self.layer(layer.layer, value)
 
     def Activation(self, layer: Any, value: _Value) -> _Value:
@@ -140,8 +131,6 @@ class _Lowering:
         return value.map(lambda x: activate(keras.activations.softmax, x))
 
     def ReLU(self, layer: Any, value: _Value) -> _Value:
-        if getattr(layer, "threshold", 0) or getattr(layer, "max_value", None) is not None:
-            raise unsupported("ReLU with threshold or max_value")
         return value.map(lambda x: op("MAXIMUM", x, x * [float(layer.negative_slope)]))
 
     LeakyReLU = ReLU
@@ -156,10 +145,6 @@ class _Lowering:
         return value.map(lambda x: x * scale + shift)
 
     def LSTM(self, layer: Any, value: _Value) -> _Value:
-        if type(layer).__name__ not in ("LSTM", "GRU", "SimpleRNN"):
-            raise unsupported(type(layer).__name__)
-        if layer.stateful or layer.return_state:
-            raise unsupported(f"{type(layer).__name__} with stateful or return_state")
         output = self.recurrence(
             Pass(layer, self._fixed(layer, value), value.mask, self.padding.pad == "pre")
         )
@@ -176,8 +161,6 @@ class _Lowering:
         if layer.return_sequences:
             backward = replace(backward, data=self._reversed(backward.data))
         merges = {"concat": self.Concatenate, "sum": self.Add, "ave": self.Average, "mul": self.Multiply}
-        if layer.merge_mode not in merges:
-            raise unsupported("Bidirectional with merge_mode=None")
         return merges[layer.merge_mode](layer, [forward, backward])
 
     def Concatenate(self, layer: Any, values: list[_Value]) -> _Value:
@@ -195,8 +178,6 @@ class _Lowering:
         return self.Add(layer, values).map(lambda x: x * [1 / len(values)])
 
     def Conv1D(self, layer: Any, value: _Value) -> _Value:
-        if layer.groups != 1:
-            raise unsupported("Conv1D with groups")
         (size,), (stride,), (dilation,) = layer.kernel_size, layer.strides, layer.dilation_rate
         x = _padded_for(layer, self._fixed(layer, value), (size - 1) * dilation + 1)
         kernel, *bias = layer.get_weights()
@@ -262,7 +243,53 @@ class _Lowering:
 
 SUPPORTED_LAYERS = frozenset(name for name in vars(_Lowering) if name[0].isupper())
 PASSIVE_LAYERS = frozenset(name for name in SUPPORTED_LAYERS if vars(_Lowering)[name] is _Lowering._unchanged)
+RECURRENT_LAYERS = "LSTM", "GRU", "SimpleRNN"
+_WRAPPABLE = {"Bidirectional": RECURRENT_LAYERS, "TimeDistributed": ("Dense", "Activation", *PASSIVE_LAYERS)}
+# Whichever layer has one of these settings must have it at one of these values.
+_ALLOWED_SETTINGS: dict[str, tuple[Any, ...]] = {
+    "data_format": ("channels_last", None),
+    "groups": (1,),
+    "max_value": (None,),
+    "merge_mode": ("concat", "sum", "ave", "mul"),
+    "return_state": (False,),
+    "stateful": (False,),
+    "threshold": (0,),
+    "time_major": (False,),
+}
+
+
+def require_supported(kind: str, settings: Mapping[str, Any]) -> None:
+    """`settings` are a layer's config, from Keras or from a file."""
+    if kind not in SUPPORTED_LAYERS:
+        raise unsupported(kind)
+    for key, allowed in _ALLOWED_SETTINGS.items():
+        if key in settings and plain(settings[key]) not in allowed:
+            raise unsupported(f"{kind} with {key}={plain(settings[key])!r}")
+    for inner in filter(None, map(settings.get, ("layer", "backward_layer"))):
+        if inner["class_name"] not in _WRAPPABLE.get(kind, ()):
+            raise unsupported(f"{kind}({inner['class_name']})")
+        require_supported(inner["class_name"], inner["config"])
+
+
+def require_one_each(inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
+    if len(inputs) != 1 or len(outputs) != 1:
+        raise SentimentError("only a model with one input and one output can be exported")
+
+
+def require_one_row(shape: Sequence[Any]) -> None:
+    if len(shape) != 2:
+        raise SentimentError(
+            "the model gives a score for each token: it must end in one row of scores a text"
+        )
 
 
 def unsupported(layer: str) -> SentimentError:
     return SentimentError(f"the layer {layer} cannot be exported: see the list in docs/guides/your-model.md")
+
+
+def plain(value: Any) -> Any:
+    """A number, a word or a list of them, out of a config's wrappers for tuples and NumPy's numbers."""
+    if isinstance(value, dict):
+        inner = value.get("config") or value
+        return plain(inner if isinstance(inner, list) else inner.get("items") or inner["value"])
+    return list(map(plain, value)) if isinstance(value, list) else value

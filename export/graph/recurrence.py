@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from export import graph
-from export.graph import Tensor, dense, op
-from export.graph.activations import activate
+from export.graph import Tensor, activate, dense, op
 
 MAX_UNROLLED = 32
 _STEPS_PER_TURN = 10  # of a loop. Each turn costs about as much as two steps

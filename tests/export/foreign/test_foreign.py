@@ -118,6 +118,8 @@ def pooled(x):
     [
         (lambda x, ids: layers.Lambda(lambda x: x[:, 0])(x), None, "layer Lambda"),
         (lambda x, ids: pooled(layers.LayerNormalization()(x)), None, "layer LayerNormalization"),
+        (lambda x, ids: layers.GRU(2, return_state=True)(x)[0], None, "GRU with return_state=True"),
+        (lambda x, ids: pooled(layers.ReLU(threshold=1)(x)), None, "ReLU with threshold=1"),
         (lambda x, ids: pooled(x + 1), None, "layer keras.ops.Add"),
         (lambda x, ids: layers.GRU(2)(x, mask=keras.ops.greater(ids, 1)), None, "GRU, called with mask"),
         (lambda x, ids: layers.GRU(3)(x, initial_state=pooled(x)), None, "called with initial_state"),
