@@ -61,7 +61,7 @@ def start_chromium() -> Iterator[Browser]:
 
 @contextmanager
 def visit(browser: Browser, folder: Path, **settings: Any) -> Iterator[Visit]:
-    """Serve `folder` below the host's root, and open its page. `settings` are Playwright's, for the screen."""
+    """Serve `folder` below the host's root, and open its page. `settings` are a Playwright context's."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=str(folder.parent))) as server:
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:

@@ -7,6 +7,9 @@ const FORMAT = 1;
 const GROUP_IDS = 4096; // in one run of the model, unless a single text has more
 const LEAST_SCORE = 1e-30; // keeps rescaling defined where every chosen label's score has rounded to 0
 const DIGEST_BYTES = 64;
+// JavaScript's NFKC takes quadratic time in a run of combining marks. The last two decompose into marks.
+const MARK_RUNS = /[\p{M}\uff9e\uff9f]+/gu;
+const MAX_MARK_RUN = 1000;
 
 export class SentimentError extends Error {
   name = "SentimentError";
@@ -173,8 +176,10 @@ function findColumns(labels, only) {
   if (typeof only === "string") throw new TypeError("only must be many labels, not one string");
   const names = Array.from(only, String);
   const lowered = labels.map((label) => label.toLowerCase());
-  const find = (name) => (labels.includes(name) ? labels.indexOf(name) : lowered.lastIndexOf(name.toLowerCase()));
-  const columns = new Set(names.map(find));
+  const columns = new Set();
+  for (const name of names) {
+    columns.add(labels.includes(name) ? labels.indexOf(name) : lowered.lastIndexOf(name.toLowerCase()));
+  }
   if (columns.has(-1) || columns.size < 2) {
     const given = names.join(", ") || "none";
     throw new SentimentError(`only takes two or more of the labels ${labels.join(", ")}, and got ${given}`);
@@ -188,6 +193,9 @@ function checkText(text, limit) {
   // The limit is in code points, and each takes one or two of a string's units.
   if (text.length > 2 * limit || (text.length > limit && Array.from(text).length > limit)) {
     throw tooLong("too many characters", limit);
+  }
+  if (text.match(MARK_RUNS)?.some((run) => run.length > MAX_MARK_RUN)) {
+    throw tooLong("too many combining marks in a row", MAX_MARK_RUN);
   }
   return text;
 }
