@@ -12,6 +12,7 @@ import re
 import socket
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,7 +34,8 @@ BODY_SECONDS = 10
 STOP_SECONDS = 60  # for the requests under way; systemd kills after 90
 # A short request is answered on the event loop, in less time than handing it to a thread would take.
 SHORT_BODY_BYTES = 1_000
-LONG_AT_ONCE = 3  # further long requests wait unread, which bounds the memory
+LONG_HELD = 16  # further long requests wait unread, which bounds the memory
+LONG_THREADS = 2  # so that one long text holds up no other
 
 _TOKEN = re.compile(r"[!-~]{16,}")
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[a-z0-9_.:\[\]-]+")
@@ -171,7 +173,7 @@ def _application(classifier: Classifier, model: Path, token: str, origins: Seque
 
     checksum = hashlib.sha256(model.read_bytes()).hexdigest()
     about = {"model": model.name, "labels": classifier.labels, "checksum": checksum}
-    long_turns = asyncio.Semaphore(LONG_AT_ONCE)
+    long_turns, threads = asyncio.Semaphore(LONG_HELD), ThreadPoolExecutor(LONG_THREADS)
     too_large = f"the body is over the limit of {MAX_BODY_BYTES:,} bytes: send fewer texts at a time"
 
     async def health(request: Request) -> Response:
@@ -188,7 +190,7 @@ def _application(classifier: Classifier, model: Path, token: str, origins: Seque
         async with long_turns:
             if not await _read(stream, body, MAX_BODY_BYTES):
                 raise _Refusal(413, too_large)
-            answer = await asyncio.to_thread(_predict, classifier, body)
+            answer = await asyncio.wrap_future(threads.submit(_predict, classifier, body))
         return Response(answer, media_type="application/json")
 
     async def refuse(_: Request, error: Any) -> Response:

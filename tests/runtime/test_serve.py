@@ -5,7 +5,7 @@ import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
@@ -128,7 +128,13 @@ def test_a_large_body_is_refused_without_being_held(service):
 def test_a_stalled_or_vanished_client_holds_up_nobody(service):
     with start_request(service, 100, b'{"text'), socket.create_connection(("127.0.0.1", service.port)):
         assert service.ask({"text": "fine"}).status == 200
-    for _ in range(serve.LONG_AT_ONCE + 1):  # each must give its turn back
+    with ExitStack() as stalled:
+        for _ in range(serve.LONG_THREADS + 1):
+            stalled.enter_context(start_request(service, 10_000, b" " * 5_000))
+        started = time.perf_counter()
+        assert service.ask({"text": "fine " * 1_000}).status == 200
+        assert time.perf_counter() - started < serve.BODY_SECONDS / 2
+    for _ in range(serve.LONG_HELD + 1):  # each must give its turn back
         with start_request(service, 10_000, b" " * 5_000):
             pass
     assert service.ask({"text": "fine " * 1_000}).status == 200
