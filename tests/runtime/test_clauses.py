@@ -40,6 +40,7 @@ def test_where_clauses_end(text, expected):
         "Nothing but trouble with the butter",
         "Dr. Lee charged 12.50 on example.com for e.g. check-in",
         "It cost 1,200 pounds",
+        "Fish &amp; chips aren&#39;t cheap",
         "👍",
     ],
 )
