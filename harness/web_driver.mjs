@@ -2,10 +2,8 @@
 async function reply(json) {
   const { folder, command, texts, options } = JSON.parse(json);
 
-  async function predictEach(classifier) {
-    const predictions = [];
-    for (const text of texts) predictions.push(await classifier.predict(text));
-    return predictions;
+  async function predictInTurn(classifier) {
+    for (const text of texts) await classifier.predict(text);
   }
 
   async function timePasses(pass) {
@@ -19,14 +17,17 @@ async function reply(json) {
   }
 
   const commands = {
-    encode: (classifier) => texts.map((text) => classifier.encode(text)),
-    predict: predictEach,
+    answer: async (classifier) => ({
+      encoded: texts.map((text) => classifier.encode(text)),
+      batch: await classifier.predictBatch(texts),
+      single: await Promise.all(texts.map((text) => classifier.predict(text))),
+      selfTest: await classifier.selfTest(),
+    }),
     predictBatch: (classifier) => classifier.predictBatch(texts),
-    predictAtOnce: (classifier) => Promise.all(texts.map((text) => classifier.predict(text))),
     restrict: (classifier) => classifier.restrict(options.narrowed).predictBatch(texts),
     selfTest: (classifier) => classifier.selfTest(),
     time: async (classifier) => ({
-      single: await timePasses(() => predictEach(classifier)),
+      single: await timePasses(() => predictInTurn(classifier)),
       batch: await timePasses(() => classifier.predictBatch(texts)),
     }),
   };

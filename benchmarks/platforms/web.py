@@ -50,8 +50,9 @@ def _print_agreement(folder: Path, page: Visit, groups: dict[str, list[str]]) ->
     same_file, default = Classifier(folder / MODEL), Classifier()
     rows = []
     for name, texts in groups.items():
-        ids = [encoded["ids"] for encoded in page.ask("encode", texts)]
-        labels = [prediction["label"] for prediction in page.ask("predictBatch", texts)]
+        answer = page.ask("answer", texts)
+        ids = [encoded["ids"] for encoded in answer["encoded"]]
+        labels = [prediction["label"] for prediction in answer["batch"]]
         references = (
             (ids, [same_file.tokenizer.ids(text).tolist() for text in texts]),
             (labels, [prediction.label for prediction in same_file.predict_batch(texts)]),

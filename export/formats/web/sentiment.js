@@ -1,7 +1,7 @@
 // Text in, label out, with the answers of edge-sentiment's Python runtime. sentiment.d.ts documents it.
 import { Tokenizer } from "@huggingface/tokenizers";
 import { sha256 } from "js-sha256";
-import { env, InferenceSession, Tensor } from "#onnxruntime";
+import { env, InferenceSession, Tensor } from "onnxruntime-web/wasm";
 
 const FORMAT = 1;
 const GROUP_IDS = 4096; // in one run of the model, unless a single text has more
