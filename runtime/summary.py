@@ -1,6 +1,7 @@
 """Sum up a file of comments: each label's share, what is complained about and what is praised."""
 
 import argparse
+import gc
 import json
 import sys
 from collections import Counter
@@ -139,6 +140,7 @@ def main(argv: Arguments) -> None:
         _check_output(arguments.output, arguments.input)
     options = ReadOptions.from_arguments(arguments)
     classifier = load_classifier(arguments)
+    gc.set_threshold(100_000)  # by default, a quarter of the time goes to searching the topics for cycles
     with open_table(arguments.input, options, labelled=False) as table:
         print(f"{arguments.input}: {table.describe()}", file=sys.stderr)
         with tqdm(unit=" rows", unit_scale=True, leave=False, disable=None) as bar:

@@ -37,6 +37,7 @@ MOST_UNLISTED = 0.75  # of the words; English has about a quarter
 TELLING_WORDS = 20  # fewer say nothing of their language
 _SHORTLIST = 1_000
 _BEST_LENGTH = 50  # characters
+_RUN_WORDS = 4  # the noun of a longer run is at its end
 _CACHED = 16_384
 
 # Each word becomes a letter for its kind, so that a pattern can match the words around a noun.
@@ -51,7 +52,7 @@ _WORD = re.compile(r"[^\W_][\w-]{0,30}(?<!-)|\S")  # cut short, as words are cac
 _NO_WORDS = re.compile(r"(?<!\S)\S*?(?:@|://|www\.)\S*|<[^<>]*>|&\w+;")  # addresses and markup
 _ADJECTIVE = re.compile(r".{2,}(?:[^e]ed|ful|less|ous|[ai]ble)")
 _ADJECTIVE_ENDINGS = "y", "ive", "ic", "al", "ish", "ant", "est", "ar"  # which nouns have too
-_FILLER = re.compile(r".{3,}ly|\d.*|.{31,}|.*(.)\1\1.*")
+_FILLER = re.compile(r"^\d|...ly$|(.)\1\1|^.{31}")  # "5th", "really", "sooo" and what was cut
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,7 @@ class Topics:
             start, end = run.span()
             as_noun = bool(_AS_NOUN.match(kinds, start))
             after_this = start > 0 and words[start - 1] == "this"
-            for key, spelling, ends_run in _phrases(" ".join(words[start:end][-2 * PHRASE_WORDS :])):
+            for key, spelling, ends_run in _phrases(" ".join(words[start:end][-_RUN_WORDS:])):
                 if (tally := self._tallies.get(key)) is None:
                     tally = self._tallies[key] = _Tally(spelling)
                 if not tally.lead:
@@ -255,7 +256,7 @@ def _kind(word: str) -> str:
         return listed
     if len(word) == 1:
         return "."
-    if _FILLER.fullmatch(word):
+    if _FILLER.search(word):
         return "f"
     return "a" if _ADJECTIVE.fullmatch(word) else "n"
 
@@ -276,6 +277,8 @@ def _stem(word: str) -> str:
 def _phrases(run: str) -> list[_Phrase]:
     """Every word of a run, and every few words in a row, but for those that are all vague."""
     words = run.split()
+    if len(words) == 1:  # as most are
+        return [_Phrase(_stem(run), run, True)] if _kind(run) == "n" else []
     stems = list(map(_stem, words))
     return [
         _Phrase(" ".join(stems[start:end]), " ".join(words[start:end]), end == len(words))
