@@ -46,6 +46,11 @@ class Machine:
         assert result.returncode == status, result.stdout[-6000:] + result.stderr[-6000:]
         return result
 
+    def pip_install(self, *arguments):
+        self.run(
+            sys.executable, "-m", "pip", "--python", self.command[0], "install", "--no-compile", *arguments
+        )
+
     def answers(self, paths, texts, backend=None):
         job = json.dumps({"paths": list(map(str, paths)), "texts": texts, "backend": backend})
         return json.loads(self.python(Path(__file__).with_name("answers.py"), stdin=job).stdout)
@@ -105,6 +110,20 @@ def environment(tool, installed, tmp_path):
 @pytest.fixture(scope="session")
 def machine():
     return Machine
+
+
+@pytest.fixture(scope="session")
+def new_user(tmp_path_factory):
+    """new_user(*arguments) is a new virtual environment after `pip install` with those arguments."""
+
+    def create(*arguments, python=sys.executable):
+        folder = tmp_path_factory.mktemp("user")
+        user = Machine([folder / "venv/bin/python"], folder)
+        user.run(python, "-m", "venv", "--without-pip", "venv")
+        user.pip_install(*arguments)
+        return user
+
+    return create
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 """The package as pip installs it, outside the checkout."""
 
 import json
-import sys
 import sysconfig
 import zipfile
 from pathlib import Path
@@ -15,24 +14,6 @@ pytestmark = pytest.mark.full
 BACKEND = (
     "from runtime import Classifier; c = Classifier(); print(c.backend, c.predict('A wonderful film').label)"
 )
-
-
-@pytest.fixture(scope="module")
-def new_user(machine, tmp_path_factory):
-    """new_user(*arguments) is a new virtual environment after `pip install` with those arguments."""
-
-    def create(*arguments, python=sys.executable):
-        folder = tmp_path_factory.mktemp("user")
-        user = machine([folder / "venv/bin/python"], folder)
-        user.run(python, "-m", "venv", "--without-pip", "venv")
-        pip_install(user, *arguments)
-        return user
-
-    return create
-
-
-def pip_install(user, *arguments):
-    user.run(sys.executable, "-m", "pip", "--python", "venv", "install", "--no-compile", *arguments)
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +71,8 @@ def test_the_base_install_puts_the_java_library_into_an_app(base):
         ("train", "train"),
         ("export.tflite --quantize int8", "train"),
         ("export.onnx", "train"),
+        ("export.web", "train"),
+        ("runtime.serve", "serve"),
         ("runtime --model model.onnx good", "onnx"),
         ("runtime --backend litert good", "litert"),
         ("runtime --backend tflite-runtime good", "tflite-runtime"),
@@ -99,14 +82,14 @@ def test_a_missing_extra_is_named(arguments, extra, base, pretrained_onnx):
     (base.folder / "model.onnx").write_bytes(pretrained_onnx.read_bytes())
     (line,) = base.python("-m", *arguments.split(), status=1).stderr.splitlines()
     assert line.startswith("error: ")
-    assert f"pip install '.[{extra}]'" in line
+    assert f'pip install ".[{extra}]"' in line
 
 
 def test_tflite_runtime_gets_a_numpy_that_works_and_says_when_it_has_lost_it(new_user, wheel, tool):
     user = new_user(f"{wheel}[tflite-runtime]", python=tool("pythons/oldest") / "bin/python")
     assert user.python("-c", BACKEND).stdout == "tflite-runtime positive\n"
 
-    pip_install(user, "numpy>=2")
+    user.pip_install("numpy>=2")
     assert user.python("-c", BACKEND).stdout == "numpy positive\n"
     by_default = user.python("-m", "runtime", "A wonderful film")
     by_name = user.python("-m", "runtime", "--backend", "tflite-runtime", "good", status=1)
@@ -114,9 +97,9 @@ def test_tflite_runtime_gets_a_numpy_that_works_and_says_when_it_has_lost_it(new
     for result in by_default, by_name:
         (line,) = result.stderr.splitlines()
         assert "tflite-runtime is installed but broken (it needs 'numpy<2'" in line
-        assert "pip install '.[tflite-runtime]'" in line
+        assert 'pip install ".[tflite-runtime]"' in line
 
-    pip_install(user, f"{wheel}[tflite-runtime]")
+    user.pip_install(f"{wheel}[tflite-runtime]")
     assert user.python("-c", BACKEND).stdout == "tflite-runtime positive\n"
 
 

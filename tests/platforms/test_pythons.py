@@ -14,7 +14,7 @@ print(*sys.version_info[:2], *numpy.__version__.split(".")[:2], importlib.util.f
 """
 
 
-@pytest.mark.parametrize(("name", "versions"), [("oldest", "3 11 1 24 "), ("newest", "3 13 2 ")])
+@pytest.mark.parametrize(("name", "versions"), [("oldest", "3 11 1 24 "), ("newest", "3 14 2 ")])
 def test_the_runtimes_tests_pass(name, versions, environment, source):
     there = environment(name)
     described = there.python("-c", DESCRIBE).stdout
@@ -28,7 +28,7 @@ def test_the_lower_bounds_are_the_releases_that_are_tested(environment, source):
     project = tomllib.loads((source / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
     for name, requirements in (
-        ("oldest", project["dependencies"] + extras["onnx"]),
+        ("oldest", project["dependencies"] + extras["onnx"] + extras["serve"] + extras["xlsx"]),
         ("oldest-litert", extras["litert"]),
     ):
         installed = environment(name).python("-m", "pip", "freeze").stdout.lower().replace("_", "-")
