@@ -16,7 +16,7 @@ from runtime.cli.arguments import add_model_arguments, load_classifier
 from runtime.cli.command import Arguments, aligned, command
 from runtime.errors import SentimentError
 from runtime.quality.profile import NewWords, profile
-from runtime.tables.bulk import CHUNK_CHARACTERS, CHUNK_ROWS
+from runtime.streaming import chunks
 from runtime.tables.options import ReadOptions
 from runtime.tables.reader import read_texts
 
@@ -57,7 +57,7 @@ def drift(classifier: Classifier, texts: Iterable[str]) -> Drift:
     new_words = NewWords(classifier.tokenizer)
 
     def predict() -> Iterator[Prediction]:
-        for chunk in _chunks(texts):
+        for chunk in chunks(texts):
             new_words.count(chunk)
             yield from classifier.restrict(None).predict_batch(chunk)
 
@@ -71,17 +71,6 @@ def drift(classifier: Classifier, texts: Iterable[str]) -> Drift:
     }
     drifted = [name for name, sign in signs.items() if sign.change > sign.limit and now["texts"] >= MIN_TEXTS]
     return Drift(drifted, signs, training, now, new_words.commonest(LISTED_WORDS))
-
-
-def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
-    chunk, characters = list[str](), 0
-    for text in texts:
-        chunk.append(text)
-        characters += len(text)
-        if len(chunk) == CHUNK_ROWS or characters > CHUNK_CHARACTERS:
-            yield chunk
-            chunk, characters = [], 0
-    yield chunk
 
 
 def _chance(training: Figures, now: Figures, deviation: float) -> float:

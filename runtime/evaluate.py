@@ -1,28 +1,80 @@
-"""Score a model on labelled texts: accuracy, precision, recall, F1 and the confusion matrix."""
+"""Score a model on labelled texts: accuracy, precision, recall, F1, the confusion matrix and thresholds."""
 
 import argparse
 import json
 import sys
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from runtime.classifier import Classifier
+from runtime.classifier import PRETRAINED, Classifier, Prediction
 from runtime.cli.arguments import add_model_arguments, load_classifier
 from runtime.cli.command import Arguments, aligned, command
 from runtime.labelled import Examples, ReadOptions, read_labelled
-from runtime.quality.metrics import measure
+from runtime.quality.metrics import MIN_CONFIDENCES, describe, measure, thresholds
+from runtime.streaming import chunks
+from runtime.tables.lines import STANDARD_STREAM
+from runtime.tables.table import Layout, Row, Table, unused_names
+from runtime.tables.writer import make_writer, open_output, output_kind
 
-_CHUNK_TEXTS = 16_384  # a million predictions at once would fill a Pi's memory
 _SCORES = ("precision", "recall", "f1")
 
 
 def evaluate(classifier: Classifier, examples: Examples) -> dict[str, Any]:
-    predicted = [
-        prediction.label
-        for start in range(0, len(examples.texts), _CHUNK_TEXTS)
-        for prediction in classifier.predict_batch(examples.texts[start : start + _CHUNK_TEXTS])
-    ]
-    return measure(examples.labels, predicted, classifier.labels)
+    """The figures of `runtime.quality.metrics.measure`."""
+    predictions = _predict(classifier, examples.texts)
+    return measure(examples.labels, [each.label for each in predictions], classifier.labels)
+
+
+def _predict(classifier: Classifier, texts: Sequence[str]) -> list[Prediction]:
+    """Without their scores, since a million of those would fill a Pi's memory."""
+    no_scores: dict[str, float] = {}
+    predictions = chain.from_iterable(map(classifier.predict_batch, chunks(texts)))
+    return [Prediction(each.label, each.confidence, no_scores, each.coverage) for each in predictions]
+
+
+def _write_errors(path: Path, kind: str, examples: Examples, predictions: list[Prediction]) -> list[str]:
+    """Write the wrong rows, the most confident first. Returns notes for the user."""
+    wrong = [i for i, label in enumerate(examples.labels) if predictions[i].label != label]
+    wrong.sort(key=lambda i: -predictions[i].confidence)
+    columns = list(dict.fromkeys(chain.from_iterable(examples.cells)))
+    row_name, label_name = unused_names(["row", "true_label"], columns)
+    names = [row_name, *columns, label_name]
+
+    def as_row(i: int) -> Row:
+        place, number = examples.places[i], examples.places.numbers[i]
+        cells = [examples.cells[i].get(name, "") for name in columns]
+        return Row(number, [str(number) if place == f"row {number:,}" else place, *cells, examples.labels[i]])
+
+    text_name = next(name for name, cell in examples.cells[0].items() if cell.strip() == examples.texts[0])
+    table = Table(
+        Layout(names, names.index(text_name)), map(as_row, wrong), "errors", ",", marked=examples.marked
+    )
+    with open_output(path) as out, make_writer(out, kind, table) as writer:
+        in_order = (predictions[i] for i in wrong)
+        for rows in chunks(table.rows, Row.size):
+            answers = [next(in_order) for _ in rows]
+            writer.write(
+                rows, [each.label for each in answers], [[f"{each.confidence:.4f}" for each in answers]]
+            )
+    return [f"{path}: {len(wrong):,} wrong row(s)", *writer.notes()]
+
+
+def _bounds(row: dict[str, Any]) -> str:
+    low, high = row["interval"]
+    return f"{low:.1%} to {high:.1%}" if row["answered"] else ""
+
+
+def _headline(scores: dict[str, Any]) -> str:
+    overall = f"{describe(scores)}; {scores['abstained']:,} got no label and count as wrong"
+    chosen = scores["thresholds"][0]
+    if not chosen["min_confidence"]:
+        return overall
+    answers = f"answers {chosen['share_answered']:.1%} ({chosen['answered']:,} of {scores['count']:,})"
+    if chosen["answered"]:
+        answers += f", and {chosen['share_right']:.1%} of those are right (95% interval {_bounds(chosen)})"
+    return f"{answers}\n{overall}"
 
 
 def _report(scores: dict[str, Any]) -> str:
@@ -33,12 +85,21 @@ def _report(scores: dict[str, Any]) -> str:
         [label, *(f"{count:,}" for count in (*row, classes[label]["support"] - sum(row)))]
         for label, row in zip(classes, scores["confusion"], strict=True)
     ]
+    by_threshold = [
+        [
+            f"{row['min_confidence']:g}",
+            f"{row['share_answered']:.1%} ({row['answered']:,})",
+            f"{row['share_right']:.1%} ({row['right']:,})" if row["answered"] else "",
+            _bounds(row),
+        ]
+        for row in scores["thresholds"]
+    ]
     return "\n\n".join(
         [
-            f"accuracy {scores['accuracy']:.2%} on {scores['count']:,} texts; "
-            f"{scores['abstained']:,} got no label and count as wrong",
+            _headline(scores),
             aligned([["", "precision", "recall", "F1", "texts"], *by_class]),
             aligned([["true \\ predicted", *classes, "no label"], *confusion]),
+            aligned([["--min-confidence", "answered", "right of those", "95% interval"], *by_threshold]),
         ]
     )
 
@@ -47,22 +108,38 @@ def _report(scores: dict[str, Any]) -> str:
 def main(argv: Arguments) -> None:
     parser = argparse.ArgumentParser(prog="python -m runtime.evaluate", description=__doc__)
     parser.add_argument(
-        "--data",
-        type=Path,
-        action="append",
-        required=True,
-        metavar="PATH",
-        help="labelled texts; can be repeated",
+        "--data", type=Path, action="append", required=True, metavar="PATH", help="labelled texts; repeatable"
     )
+    parser.add_argument("--errors", type=Path, metavar="FILE", help="write the wrong rows to this file")
     parser.add_argument("--json", action="store_true", help="print one object, with scores as fractions")
     add_model_arguments(parser)
     ReadOptions.add_arguments(parser)
     arguments = parser.parse_args(argv)
-    options = ReadOptions.from_arguments(arguments)
+    options, errors = ReadOptions.from_arguments(arguments), arguments.errors
+    if errors == STANDARD_STREAM:
+        parser.error("--errors takes a file's name")
+    kind = output_kind(errors, [*arguments.data, arguments.model or PRETRAINED]) if errors else ""
     classifier = load_classifier(arguments)
-    examples = read_labelled(arguments.data, options, known_labels=classifier.labels)
+    examples = read_labelled(arguments.data, options, known_labels=classifier.labels, with_cells=bool(errors))
     print(examples.summary, file=sys.stderr)
-    scores = evaluate(classifier, examples)
+
+    present = set(examples.labels)
+    absent = [label for label in classifier.labels if label not in present]
+    if absent and len(present) > 1 and not arguments.only:
+        every = ",".join(classifier.labels)
+        classifier = classifier.restrict(present)
+        print(
+            f"The data has no {' or '.join(absent)}, so the model chooses only among "
+            f'{", ".join(classifier.labels)}. To allow all its labels, give --only "{every}".',
+            file=sys.stderr,
+        )
+    predictions = _predict(classifier, examples.texts)
+    scores = measure(examples.labels, [each.label for each in predictions], classifier.labels)
+    least = arguments.min_confidence
+    tried = [least, *(value for value in MIN_CONFIDENCES if value > least)]
+    scores["thresholds"] = thresholds(examples.labels, predictions, tried)
+    if errors:
+        print("\n".join(_write_errors(errors, kind, examples, predictions)), file=sys.stderr)
     print(json.dumps(scores) if arguments.json else _report(scores))
 
 

@@ -51,6 +51,8 @@ class Examples:
     labels: Sequence[str]
     summary: str = ""  # for users: the columns chosen, and what became of the rows
     places: Places = field(default_factory=Places, compare=False)  # empty if they are not known
+    cells: Sequence[dict[str, str]] = ()  # each text's whole row by column, if that was asked for
+    marked: bool = False  # whether a file had a byte-order mark
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -63,7 +65,10 @@ class Examples:
     def subset(self, indices: Iterable[int]) -> "Examples":
         indices = list(indices)
         places = self.places.subset(indices) if self.places else Places()
-        return Examples([self.texts[i] for i in indices], [self.labels[i] for i in indices], places=places)
+        cells = [self.cells[i] for i in indices] if self.cells else ()
+        return Examples(
+            [self.texts[i] for i in indices], [self.labels[i] for i in indices], "", places, cells
+        )
 
 
 def read_labelled(
@@ -71,6 +76,7 @@ def read_labelled(
     options: ReadOptions = ReadOptions(),  # noqa: B008
     *,
     known_labels: Sequence[str] | None = None,
+    with_cells: bool = False,
 ) -> Examples:
     """Every row that has a text and a label, repeats included.
 
@@ -81,19 +87,22 @@ def read_labelled(
     for path in map(Path, paths):
         with open_table(path, options, labelled=True) as table:
             account.sources.append(f"{path}: {table.describe()}")
+            account.marked |= table.marked
             layout = table.layout
             assert layout.label is not None
             header = layout.columns[layout.text], layout.columns[layout.label]
             start = f"{path}, row" if len(paths) > 1 else "row"
             in_folders = path.is_dir()
+            keys = layout.keys(len(layout.columns))
             for row in table.rows:
                 text, label = table.checked_text(row), row.cells[layout.label].strip()
+                cells = dict(zip(keys, row.cells, strict=True)) if with_cells else None
                 if text and (text, label) == header:  # as where files were joined
                     account.left_out["headers or totals"] += 1
                 elif in_folders:
-                    account.add(text, label, str(path / row.cells[0]), _NO_NUMBER)
+                    account.add(text, label, str(path / row.cells[0]), _NO_NUMBER, cells)
                 else:
-                    account.add(text, label, start, row.number)
+                    account.add(text, label, start, row.number, cells)
             account.drop_total()
     return account.close()
 
@@ -129,6 +138,7 @@ class _Account:
 
     def __init__(self, options: ReadOptions, known_labels: Sequence[str] | None) -> None:
         self.sources: list[str] = []
+        self.marked = False
         self.left_out = Counter({"empty": 0, "unlabelled": 0})
         self._known_labels = known_labels
         self._known = {label_key(label): label for label in known_labels or ()}
@@ -141,9 +151,12 @@ class _Account:
         self._texts: list[str] = []
         self._labels: list[str] = []  # as they were typed
         self._places = Places()
+        self._cells: list[dict[str, str]] = []
         self._characters = 0
 
-    def add(self, text: str, label: str, start: str, number: int) -> None:
+    def add(
+        self, text: str, label: str, start: str, number: int, cells: dict[str, str] | None = None
+    ) -> None:
         key = self._key(label)
         if not text:
             self.left_out["empty"] += 1
@@ -156,6 +169,8 @@ class _Account:
             self._labels.append(self._shared(label))
             self._places.starts.append(start)
             self._places.numbers.append(number)
+            if cells:
+                self._cells.append(cells)
             self._characters += len(text)
             if len(self._texts) > MAX_ROWS or self._characters > MAX_TOTAL_CHARACTERS:
                 raise SentimentError(
@@ -169,7 +184,7 @@ class _Account:
         if len(texts) < 2 or texts[-1].lower().rstrip(":") not in ("total", "totals", "grand total", "sum"):
             return
         if NUMBER.fullmatch(labels[-1]) and labels.count(labels[-1]) == 1:
-            del texts[-1], labels[-1], self._places.starts[-1], self._places.numbers[-1]
+            del texts[-1], labels[-1], self._places.starts[-1], self._places.numbers[-1], self._cells[-1:]
             self.left_out["headers or totals"] += 1
 
     def close(self) -> Examples:
@@ -187,7 +202,9 @@ class _Account:
         self._check(labels)
         classes = _listed((f"{label} {count:,}" for label, count in sorted(Counter(labels).items())), 200)
         lines = [f"{account}, of which {len(texts) - len(set(texts)):,} repeated", f"classes: {classes}"]
-        return Examples(texts, labels, "\n".join(self.sources + lines), self._places)
+        return Examples(
+            texts, labels, "\n".join(self.sources + lines), self._places, self._cells, self.marked
+        )
 
     def _choose_names(self) -> dict[str, str]:
         """The name that each typed label ends up with."""

@@ -1,33 +1,34 @@
 """Score texts as they come, where one bad text must not stop the rest."""
 
-import codecs
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import BufferedIOBase
+from itertools import chain
 from typing import Any, TypeVar
 
 from runtime.classifier import Classifier, Prediction
 from runtime.errors import SentimentError
 from runtime.explain import WordEffect
-from runtime.tables.options import not_decodable
+from runtime.tables.lines import BAD_BYTE, MAX_ROW_CHARACTERS, Decoder
 from runtime.text.splitter import MAX_CHARACTERS
 
 # Enough for `predict_batch` to find texts of like length, and little beside a Pi's memory.
 CHUNK_ITEMS = 4_096
 CHUNK_CHARACTERS = 2_000_000
 TOO_LONG = f"the text is over the limit of {MAX_CHARACTERS:,} characters: split it up"
-_READ_BYTES = 2**19
 
 Item = TypeVar("Item")
 
 
-def chunks(items: Iterable[Item], size: Callable[[Any], int] = len) -> Iterator[list[Item]]:
+def chunks(
+    items: Iterable[Item], size: Callable[[Any], int] = len, most: int = CHUNK_ITEMS
+) -> Iterator[list[Item]]:
     """Lists of a good size for `predict_batch`, none empty. `size` gives an item's characters."""
     chunk: list[Item] = []
     characters = 0
     for item in items:
         chunk.append(item)
         characters += size(item)
-        if characters > CHUNK_CHARACTERS or len(chunk) == CHUNK_ITEMS:
+        if characters > CHUNK_CHARACTERS or len(chunk) == most:
             yield chunk
             chunk, characters = [], 0
     if chunk:
@@ -56,16 +57,23 @@ def predict_each(classifier: Classifier, texts: Sequence[str]) -> Sequence[Predi
 
 
 def waiting_lines(stream: BufferedIOBase, codec: str) -> Iterator[list[str]]:
-    """Each time, all the whole lines that have arrived. An endless line is cut, but stays too long."""
-    decoder = codecs.getincrementaldecoder(codec)()
-    unfinished = ""
-    try:
-        while block := stream.read1(_READ_BYTES):
-            *lines, unfinished = (unfinished + decoder.decode(block)).split("\n")
-            unfinished = unfinished[: 2 * MAX_CHARACTERS]
-            if lines:
-                yield [line.removeprefix("\ufeff").removesuffix("\r") for line in lines]
-        if last := (unfinished + decoder.decode(b"", final=True)).removeprefix("\ufeff"):
-            yield [last]
-    except UnicodeError as error:
-        raise SentimentError(f"standard input: {not_decodable(codec, error)}") from None
+    """Each time, all the whole lines that have arrived. An endless line is dropped for one that is too long.
+
+    A line that cannot be decoded holds `BAD_BYTE`. It is an error only at the end, so that the rest go on.
+    """
+    decoder = Decoder(codec)
+    unfinished, count, first_bad = "", 0, None
+    for block in chain(decoder.blocks(stream.read1), [""]):
+        if first_bad is None and BAD_BYTE in block:
+            first_bad = count + 1 + block.count("\n", 0, block.index(BAD_BYTE))
+        if len(unfinished) > MAX_ROW_CHARACTERS:
+            unfinished = "." * (MAX_CHARACTERS + 1)
+        unfinished += block or ("\n" if unfinished else "")
+        if block and "\n" not in block:
+            continue
+        *lines, unfinished = unfinished.replace("\r\n", "\n").split("\n")
+        count += len(lines)
+        if lines:
+            yield lines
+    if first_bad is not None:
+        raise SentimentError(f"standard input: {decoder.refusal(f'see line {first_bad:,}')}")

@@ -55,8 +55,10 @@ def test_a_kill_leaves_only_hidden_partial_files(interrupted):
     assert {name.split("-")[0] for name in left} == {".partial"}
 
 
-def test_a_request_to_stop_leaves_nothing(interrupted):
-    assert interrupted(KILL.format(signal.SIGTERM)) == (130, [], [])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_request_to_stop_leaves_nothing(interrupted, number):
+    unignore = f"import signal; signal.signal({number:d}, signal.SIG_DFL); "  # the tests may run under nohup
+    assert interrupted(unignore + KILL.format(number)) == (130, [], [])
 
 
 def test_a_full_disk_gets_one_message(interrupted):

@@ -1,52 +1,66 @@
 """Label a file of any size, a chunk of rows at a time."""
 
 from collections import Counter
-from collections.abc import Callable
-from typing import TextIO
+from collections.abc import Sequence
 
-from runtime.classifier import Classifier
-from runtime.streaming import predict_each
-from runtime.tables import writer
-from runtime.tables.table import Table, take
+from tqdm import tqdm
+
+from runtime.classifier import Classifier, Prediction
+from runtime.errors import SentimentError
+from runtime.streaming import chunks, predict_each
+from runtime.tables.table import Row, Table
+from runtime.tables.writer import Writer
 from runtime.text.splitter import MAX_CHARACTERS
 
-# Enough for `predict_batch` to find texts of like length, and little beside a Pi's memory.
-CHUNK_ROWS = 4_096
-CHUNK_CHARACTERS = 2_000_000
 _TOO_LONG = f"has a text of over {MAX_CHARACTERS:,} characters: split it up"
 
 
-def label_table(
-    classifier: Classifier,
-    table: Table,
-    out: TextIO,
-    separator: str | None,
-    on_chunk: Callable[[int], object],
-) -> str:
-    """Write each row with its prediction, as JSON Lines if there is no `separator`. Returns a summary."""
-    header, format_rows = writer.formatter(table, separator)
-    out.write(header)
+def label_table(classifier: Classifier, table: Table, writer: Writer, *, progress: bool = True) -> str:
+    """Write each row with its prediction, and return a summary. It is an error if no row can be scored."""
     place = table.layout.text
     counts: Counter[str | None] = Counter()
-    problems: dict[str, list[int]] = {}  # to its count and its first row
-    while rows := take(table.rows, CHUNK_ROWS, CHUNK_CHARACTERS):
-        texts = ["" if problem else cells[place] for _, cells, problem, _ in rows]
-        predictions = predict_each(classifier, texts)
-        labels = [each.label if each else None for each in predictions]
-        confidences = [f"{each.confidence:.4f}" if each else "" for each in predictions]
-        for i in [i for i, label in enumerate(labels) if label is None]:
-            number, _, problem, _ = rows[i]
-            if problem or not predictions[i]:
-                confidences[i] = ""
-                problems.setdefault(problem or _TOO_LONG, [0, number])[0] += 1
-        out.write(format_rows(rows, labels, confidences))
-        counts.update(labels)
-        on_chunk(len(rows))
+    problems: Counter[str] = Counter()
+    first_rows: dict[str, int] = {}  # of each problem
+    any_scored = False
+    with tqdm(unit=" rows", unit_scale=True, leave=False, disable=None if progress else True) as bar:
+        for rows in chunks(table.rows, Row.size):
+            texts = ["" if row.problem else row.cells[place] for row in rows]
+            predictions = list(predict_each(classifier, texts))
+            labels = [each.label if each else None for each in predictions]
+            for i in [i for i, label in enumerate(labels) if label is None]:
+                if rows[i].problem or not predictions[i]:
+                    predictions[i], problem = None, rows[i].problem or _TOO_LONG
+                    problems[problem] += 1
+                    first_rows.setdefault(problem, rows[i].number)
+            writer.write(rows, labels, _figures(predictions, writer.scored))
+            counts.update(labels)
+            any_scored = any_scored or any(each and each.confidence for each in predictions)
+            if share := table.share_read():
+                bar.total = round(counts.total() / share)
+            bar.update(len(rows))
 
-    classes = [f"{counts[label]:,} {label}" for label in classifier.labels]
-    lines = [f"{counts.total():,} rows: {', '.join(classes)}, {counts[None]:,} without a label"]
-    lines += [
-        f"{count:,} not scored, such as row {first:,}, which {problem}"
-        for problem, (count, first) in problems.items()
+    causes = [
+        f"{n:,} not scored, such as row {first_rows[cause]:,}, which {cause}" for cause, n in problems.items()
+    ]
+    if not any_scored:
+        cause = "they are empty, or the model cannot read their language: check --text-column and --model"
+        raise SentimentError(
+            f"none of its {counts.total():,} rows could be scored: {'; '.join(causes) or cause}"
+        )
+    classes = ", ".join(f"{counts[label]:,} {label}" for label in classifier.labels)
+    lines = [
+        f"{counts.total():,} rows: {classes}, {counts[None]:,} without a label",
+        *causes,
+        *writer.notes(),
     ]
     return "\n".join(lines)
+
+
+def _figures(predictions: Sequence[Prediction | None], scored: Sequence[str]) -> list[list[str]]:
+    """The column of confidences, and that of each label's scores. A text that was not read has no scores."""
+    columns = [[f"{each.confidence:.4f}" if each else "" for each in predictions]]
+    for label in scored:
+        columns.append(
+            [f"{each.scores[label]:.4f}" if each and each.confidence else "" for each in predictions]
+        )
+    return columns

@@ -1,248 +1,186 @@
-"""Find the header, the text column and the label column from a table's first rows."""
+"""What a column's name and values say of it, and which columns hold the text and the label."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from statistics import fmean, mode
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from runtime.errors import SentimentError
 from runtime.tables.options import NO_LABEL, NUMBER, ReadOptions, label_key
 from runtime.tables.table import Layout
 
-Cells = list[str]
-
-MAX_TITLE_ROWS = 20
-MAX_COLUMNS = 5_000
-_NAMES = {
-    "text": {
-        *("text", "review", "sentence", "phrase", "comment", "tweet", "message"),
-        *("content", "body", "feedback"),
-    },
-    "label": {
-        *("label", "sentiment", "polarity", "emotion", "class", "category", "target", "intent"),
-        *("rating", "star", "score"),
-    },
+TEXT_WORDS = {
+    *("text", "review", "sentence", "phrase", "comment", "tweet", "message", "content", "body"),
+    *("feedback", "opinion", "complaint"),
 }
-_USUAL_LABELS = {"positive", "negative", "neutral", "pos", "neg", "true", "false", "yes", "no"}
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[^\W_]+")
-_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d|\d:\d\d|\d \w+ \d{4}")
-_LABEL_CHARACTERS = 60
+LABEL_WORDS = {
+    *("label", "sentiment", "polarity", "emotion", "class", "category", "target", "intent", "rating"),
+    *("star", "score", "truth", "gold"),
+}
+POLARITIES = {"positive", "negative", "neutral", "pos", "neg", "true", "false"}
+_FACT_WORDS = {
+    *("id", "index", "number", "name", "username", "user", "author", "customer", "email", "date", "time"),
+    *("timestamp", "url", "link", "file", "address", "city", "country", "location", "product", "device"),
+}
+_REPLY_WORDS = {"reply", "response"}
+_GUESS_WORDS = {"predicted", "prediction", "pred", "confidence"}
+_OTHER_WORDS = {"type", "kind", "title", "subject", "description", "summary", "topic"}
+NAME_WORDS = TEXT_WORDS | LABEL_WORDS | _FACT_WORDS | _REPLY_WORDS | _GUESS_WORDS | _OTHER_WORDS
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_]+")
+_DATE = re.compile(r"\d[-/.]\d+[-/.]\d|\d:\d\d|\d \w+ \d{4}|\w \d\d?, \d{4}")
+_CODE = re.compile(r"[!-/:-~]*[0-9][!-~]*")
+_NAME_CHARACTERS = 60  # a longer cell is no name, label or date
 
 
-def named_header(rows: Sequence[Cells], options: ReadOptions) -> tuple[int, int]:
-    """How many of the two columns the likeliest header names, and its place. (0, 0) if there is none."""
-    width = usual_width(rows)
-    found = [(0, False, 0)]
-    for place, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
-        row = row[:MAX_COLUMNS]
-        texts = [cell for cell in row if _names(cell, "text", options.text_column)]
-        labels = [cell for cell in row if _names(cell, "label", options.label_column)]
-        named = bool(texts) + bool(labels)
-        if named == 1:  # which may be a text such as "review", or a title
-            shaped = _filled(row) > 1 and len(row) >= width > 1
-            if (place and not shaped) or _recurs(row, rows, but=texts + labels):
-                continue
-        if named:
-            found.append((named, _filled(row) > 1, -place))
-    named, _, place = max(found)
-    return named, -place
+@dataclass(eq=False)
+class Column:
+    name: str
+    values: list[str]  # of the sample, without the missing ones
+    place: int = 0
+
+    @cached_property
+    def words(self) -> list[str]:
+        """`reviewText`, `Review text` and `review_texts` have the same. A question has none."""
+        words = [word.lower() for word in _WORD.findall(self.name[:_NAME_CHARACTERS])]
+        if len(words) > 4 or self.name.endswith((".", "!", "?")):
+            return []
+        return [word if word in NAME_WORDS else word.removesuffix("s") for word in words]
+
+    def is_called(self, words: set[str]) -> bool:
+        """Whether the name has only these words. In `data.text`, the last part counts."""
+        own = Column(self.name.rpartition(".")[2], []).words
+        return bool(own) and words.issuperset(own)
+
+    def ends_in(self, words: set[str]) -> bool:
+        return bool(words.intersection(self.words[-1:]))
+
+    def mentions(self, words: set[str]) -> bool:
+        return not words.isdisjoint(self.words)
+
+    def share(self, test: Callable[[str], object]) -> float:
+        return sum(bool(test(value)) for value in self.values) / max(len(self.values), 1)
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(label_key(value[:_NAME_CHARACTERS]) for value in self.values)
+
+    @cached_property
+    def numeric(self) -> bool:
+        """Whether it holds numbers, dates or codes such as `A-17`."""
+        return self.share(lambda value: is_figure(value) or _CODE.fullmatch(value)) > 0.7
+
+    @cached_property
+    def polar(self) -> bool:
+        return sum(self.counts[word] for word in POLARITIES) > 0.7 * len(self.values)
+
+    @cached_property
+    def repeats(self) -> bool:
+        """Whether it holds a few short values over and over, as labels are."""
+        few = 0 < len(self.counts) <= 0.8 * len(self.values)
+        return few and self.share(lambda value: len(value) <= _NAME_CHARACTERS and value.count(" ") < 4) > 0.9
+
+    @cached_property
+    def prose(self) -> bool:
+        return not self.numeric and self.share(is_phrase) > 0.3
 
 
-def _names(cell: str, role: str, asked: str | None) -> bool:
-    if asked and not asked.isdecimal() and label_key(cell) == label_key(asked):
-        return True
-    words = _words(cell)
-    return 0 < len(words) <= 2 and _NAMES[role].issuperset(words)
+def is_figure(value: str) -> bool:
+    return len(value) < 40 and bool(NUMBER.fullmatch(value) or _DATE.search(value))
 
 
-def check_width(count: int, where: str = "it") -> None:
-    if count > MAX_COLUMNS:
-        raise SentimentError(
-            f"{where} has {count:,} columns and the limit is {MAX_COLUMNS:,}: keep those you need"
-        )
+def is_phrase(value: str) -> bool:
+    """Whether it has several words, or several characters of a script that is written without spaces."""
+    return " " in value or (len(value) > 4 and max(value[:20]) >= "\u0e00")
 
 
-def usual_width(rows: Sequence[Cells]) -> int:
-    widths = Counter(map(len, rows))
-    return max(widths, key=lambda width: (widths[width], width), default=0)
+def gather(names: Sequence[str], rows: Sequence[list[str]]) -> list[Column]:
+    columns = []
+    for place, name in enumerate(names):
+        cells = (row[place].strip() for row in rows if place < len(row))
+        columns.append(Column(name.strip(), [cell for cell in cells if cell.lower() not in NO_LABEL], place))
+    return columns
 
 
-def find_layout(rows: Sequence[Cells], options: ReadOptions, *, labelled: bool) -> tuple[Layout, int]:
-    """The layout of rows that are not blank, and how many of them come before the data."""
-    if not rows:
-        raise SentimentError("it is empty: export it again")
-    named, start = named_header(rows, options)
-    if named and _filled(rows[start]) == 1 < mode(map(_filled, rows)) and usual_width(rows) > 1:
-        named = 0
-    if not named:
-        start = _title_rows(rows)
-    first, rest = rows[start], rows[start + 1 :]
-    check_width(len(first))
-    if named or _is_header(first, rest, options):
-        names = [cell.strip() for cell in first]
-        width = usual_width(rest)
-        if not any(_filled(row[len(names) :]) for row in rest if len(row) == width):
-            names += [""] * (width - len(names))  # rows that end in a separator
-        return choose_columns(names, rest, options, labelled=labelled, title_rows=start), start + 1
-    names = [""] * usual_width(rows[start:])
-    start = start if labelled else 0  # a title scored as a text does less harm than a lost row
-    return choose_columns(names, rows[start:], options, labelled=labelled, title_rows=start), start
-
-
-def choose_columns(
-    names: list[str], rows: Sequence[Cells], options: ReadOptions, *, labelled: bool, title_rows: int = 0
-) -> Layout:
-    values = {place: _column(rows, place) for place in range(len(names))}
-
-    def fail(cause: str) -> SentimentError:
-        listed = [
-            f"{place + 1} {_short(name)}"
-            if name
-            else f"{place + 1} (such as {_short(next(iter(values[place]), ''))})"
-            for place, name in enumerate(names[:30])
-        ]
-        flags = "--text-column and --label-column" if labelled else "--text-column"
-        return SentimentError(f"{cause}. Its columns are {', '.join(listed)}: choose with {flags}")
-
-    def by_name(role: str, asked: str | None) -> list[int]:
-        exact = [place for place, name in enumerate(names) if label_key(name) == label_key(asked or role)]
-        if asked is None:
-            return exact
-        if not exact and asked.isdecimal() and 1 <= int(asked) <= len(names):
-            return [int(asked) - 1]
-        if not exact:
-            raise fail(f"it has no column {asked!r}")
-        return [place for place in exact if names[place] == asked] or exact
-
-    def hinted(role: str, places: list[int]) -> list[int]:
-        return [place for place in places if _NAMES[role].intersection(_words(names[place])[-1:])]
-
-    def only(role: str, places: list[int]) -> int:
-        if len(places) != 1:
-            raise fail(f"{'more than one' if places else 'no'} column looks like the {role}")
-        return places[0]
-
-    texts, labels = by_name("text", options.text_column), by_name("label", options.label_column)
-    if not texts:
-        free = [place for place in values if place not in labels]
-        wordy = [place for place in free if _is_wordy(values[place])]
-        varied = [place for place in wordy if not _is_categorical(values[place])]
-        prose = [place for place in wordy if _is_prose(values[place])]
-        texts = (
-            hinted("text", [place for place in free if place in wordy or not rows])
-            or [place for place in prose if place in varied]
-            or prose
-            or varied
-            or (free if len(names) == 1 else [])
-        )
-    text = only("text", texts)
-    if not labelled:
-        return Layout(names, text, None, title_rows)
-    if labels == [text]:
-        raise fail("the text and the label cannot be one column")
-    if not labels:
-        free = [place for place in values if place != text and (values[place] or names[place])]
-        few = [place for place in free if _is_categorical(values[place])]
-        too_short_to_repeat = len(rows) <= 5 and len(free) == 1 and not names[free[0]]
-        labels = hinted("label", free) or few or (free if too_short_to_repeat else [])
-    return Layout(names, text, only("label", labels), title_rows)
-
-
-def _title_rows(rows: Sequence[Cells]) -> int:
-    """How many rows at the top lack the table's shape, or are `Name:` and a value."""
-    width, filled = usual_width(rows), mode(map(_filled, rows))
-    for place, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
-        narrow = len(row) < width or _filled(row) <= filled / 2
-        colons = [cell.rstrip().endswith(":") for cell in row if cell.strip()]
-        if not narrow and (colons != [True, False] or _recurs(row, rows)):
-            return place
-    return 0
-
-
-def _is_header(first: Cells, rest: Sequence[Cells], options: ReadOptions) -> bool:
-    """Whether a row without any usual name stands out from the columns below it."""
-    if _recurs(first, rest) or any(
-        key in _USUAL_LABELS or NUMBER.fullmatch(key) for key in map(label_key, first)
-    ):
-        return False
-    columns = [_column(rest, place) for place in range(len(first))]
-    single_words = len(first) > 1 and all(cell.isascii() and cell.isidentifier() for cell in first)
-    if not any(
-        label_key(cell) not in NO_LABEL
-        and (_is_categorical(below) or _is_numeric(below) or (single_words and _is_prose(below)))
-        for cell, below in zip(first, columns, strict=True)
-    ):
-        return False
-    if all(_is_name(cell) for cell in first):
-        return True
-    if options.text_column:
-        return False
-    raise SentimentError(
-        f"its first row, {', '.join(map(_short, first[:30]))}, may be a header or data: give --text-column "
-        "the column's name if it is a header, or the column's position if it is data"
-    )
-
-
-def _recurs(row: Cells, rows: Sequence[Cells], but: Sequence[str] = ()) -> bool:
-    """Whether one of the row's values stands in the same column of a different row, as labels do."""
-    keys = [None if cell in but else cell.strip().lower() or None for cell in row]
-    return any(
-        key == cell.strip().lower()
-        for other in rows
-        if other != row
-        for key, cell in zip(keys, other, strict=False)
-    )
-
-
-def _column(rows: Sequence[Cells], place: int) -> list[str]:
-    return [value for row in rows if place < len(row) and (value := row[place].strip())]
-
-
-def _filled(row: Cells) -> int:
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def _words(name: str) -> list[str]:
-    """`reviewText`, `Review text` and `review_texts` have the same words."""
-    return [
-        word.lower().removesuffix("s") if word.lower() != "class" else "class"
-        for word in _NAME_WORD.findall(name[:100])
-    ]
-
-
-def _short(value: str) -> str:
+def shorten(value: str) -> str:
     return repr(value if len(value) <= 30 else value[:30] + "...")
 
 
-def _is_name(cell: str) -> bool:
-    cell = cell.strip()
-    return cell.endswith(("?", ":")) or (
-        len(cell.split()) <= 3 and len(cell) <= 40 and not set(cell) & set(",!，。！")
-    )
+def choose_columns(columns: list[Column], options: ReadOptions, *, labelled: bool) -> Layout:
+    """Stops unless exactly one column can be the text, and one the label."""
+    texts = _by_name(columns, "text", options.text_column)
+    labels = _by_name(columns, "label", options.label_column)
+    others = [column for column in columns if column not in labels]
+    text = _only(columns, "text", texts or _likely_texts(others))
+    names = [column.name for column in columns]
+    if not labelled:
+        return Layout(names, text.place)
+    if labels == [text]:
+        raise _refusal("the text and the label cannot be one column", columns, "label")
+    others = [column for column in columns if column is not text]
+    return Layout(names, text.place, _only(columns, "label", labels or _likely_labels(others)).place)
 
 
-def _is_numeric(values: list[str]) -> bool:
-    return bool(values) and fmean(bool(NUMBER.fullmatch(value)) for value in values) > 0.9
+def _by_name(columns: list[Column], role: str, asked: str | None) -> list[Column]:
+    named = [column for column in columns if label_key(column.name) == label_key(asked or role)]
+    if asked is None:
+        return named
+    if named:
+        return [column for column in named if column.name == asked] or named
+    if asked.isdecimal() and 1 <= int(asked) <= len(columns):
+        return [columns[int(asked) - 1]]
+    raise _refusal(f"it has no column {asked!r}", columns, role)
 
 
-def _is_categorical(values: list[str]) -> bool:
-    distinct = set(values)
-    return (
-        len(values) > 1
-        and max(map(len, distinct)) <= _LABEL_CHARACTERS
-        and len(set(map(label_key, distinct))) <= 0.7 * len(values)
-        and not all(map(_DATE.search, distinct))
-    )
+def _likely_texts(columns: list[Column]) -> list[Column]:
+    if len(columns) == 1:
+        return columns
+    worded = [each for each in columns if not (each.numeric or each.polar or each.ends_in(_FACT_WORDS))]
+    prose = [each for each in worded if each.prose and each.share(str.istitle) < 0.9]  # not people's names
+    replies = [each for each in worded if each.mentions(_REPLY_WORDS)]
+    hinted = [each for each in worded if each.ends_in(TEXT_WORDS) and each not in replies]
+    named = [each for each in hinted if each.is_called(TEXT_WORDS)]
+    varied = [each for each in prose if not each.repeats]
+    if any(each in prose for each in named):
+        return [each for each in hinted if each in prose]
+    if named:  # but its values do not bear the name out
+        return [each for each in worded if each in named or (each in varied and each not in replies)]
+    if any(each not in replies for each in varied):
+        return [each for each in worded if each in varied or (each in hinted and each.values)]
+    return [each for each in worded if each in prose or (each.values and not each.repeats)]
 
 
-def _is_wordy(values: list[str]) -> bool:
-    """Mostly letters, unlike ids, numbers and dates."""
-    letters = sum(sum(map(str.isalpha, value[:100])) for value in values)
-    digits = sum(sum(map(str.isdigit, value[:100])) for value in values)
-    return letters > digits and not all(len(value) < 40 and _DATE.search(value) for value in values)
+def _likely_labels(columns: list[Column]) -> list[Column]:
+    columns = [each for each in columns if not each.mentions(_GUESS_WORDS) and not each.ends_in(_FACT_WORDS)]
+    possible = [each for each in columns if each.repeats or each.polar or 0 < len(each.values) <= 5]
+    if any(each.ends_in(LABEL_WORDS) for each in possible):
+        return [each for each in possible if each.ends_in(LABEL_WORDS) or each.polar]
+    if named := [each for each in columns if each.ends_in(LABEL_WORDS)]:
+        return named + [each for each in possible if each.repeats]
+    likely = [each for each in possible if (each.repeats or each.polar) and each.share(_DATE.search) < 0.5]
+    too_few_to_repeat = possible if len(columns) == 1 else []
+    return [each for each in likely if len(each.counts) > 1] or likely or too_few_to_repeat
 
 
-def _is_prose(values: list[str]) -> bool:
-    """Mostly several words, or several characters of a script that is written without spaces."""
-    phrases = sum(" " in value or (len(value) > 4 and max(value[:20]) >= "\u0e00") for value in values)
-    return 0 < phrases >= len(values) / 2
+def _only(columns: list[Column], role: str, rivals: list[Column]) -> Column:
+    if not rivals:
+        raise _refusal(f"no column looks like the {role}", columns, role)
+    if len(rivals) > 1:
+        raise SentimentError(
+            f"more than one column may be the {role}: {_listed(rivals)}. Choose one by its name or its "
+            f"position, as in --{role}-column {rivals[0].place + 1}"
+        )
+    return rivals[0]
+
+
+def _refusal(cause: str, columns: list[Column], role: str) -> SentimentError:
+    return SentimentError(f"{cause}. Its columns are {_listed(columns)}: choose with --{role}-column")
+
+
+def _listed(columns: list[Column]) -> str:
+    def describe(column: Column) -> str:
+        example = f"(such as {shorten(column.values[0])})" if column.values else "(empty)"
+        return f"{column.place + 1} {shorten(column.name) if column.name else example}"
+
+    return ", ".join(map(describe, columns[:30]))

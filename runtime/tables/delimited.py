@@ -1,21 +1,22 @@
-"""CSV with any usual separator, TSV, and plain lines."""
+"""CSV with any separator, TSV, plain lines and fastText's files."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from runtime.errors import SentimentError
-from runtime.tables import columns
+from runtime.streaming import chunks
+from runtime.tables.columns import Column, gather
+from runtime.tables.header import MAX_TITLE_ROWS, commonest, count_names, read_grid
 from runtime.tables.lines import MAX_ROW_CHARACTERS, row_too_long
-from runtime.tables.options import NUMBER, ReadOptions
-from runtime.tables.table import Layout, Row, Table, sample
+from runtime.tables.options import NO_SEPARATOR, ReadOptions
+from runtime.tables.table import SAMPLE_ROWS, Layout, Row, Table
 
-# Rarest in prose first, which settles ties.
-_KINDS = {"\t": "TSV", "|": "CSV with bars", ";": "CSV with semicolons", ",": "CSV"}
-_ONE_COLUMN = "\n"
+FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)(?:\s?,)?\s*")
+_KINDS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 _STRAY_QUOTE = 'has a stray or unclosed quote: put the cell in quotes, and write each quote inside it as ""'
 _OPENED = r'"(?:[^"]++|"")*+'
@@ -26,71 +27,128 @@ _OPEN_TSV_LINE = re.compile(rf"(?:{_TSV_CELL}\t)*+{_OPENED}")
 
 class _Dialect(NamedTuple):
     separator: str
-    width: int  # the cells in a usual line
-    spaced: bool = False  # whether a space follows each separator
+    width: int = 1  # the cells in a usual line
+    spaced: bool = False  # whether a space follows each separator, as it does in prose
 
 
-def read_delimited(lines: Iterator[str], options: ReadOptions, *, labelled: bool, maybe_plain: bool) -> Table:
-    head = [cells[0] for _, cells, _, _ in sample((0, [line], "", None) for line in lines)]
-    separators: Iterable[str] = _KINDS
-    if head and (hint := _EXCEL_HINT.fullmatch(head[0])) and hint[1] in _KINDS:
-        separators, head[0] = hint[1], "\n"
-    dialect, named = _find_dialect(head, separators, options, labelled)
+class _Support(NamedTuple):
+    """What speaks for a separator, the weightiest first."""
+
+    names: int  # in the likeliest header
+    unlike_prose: bool
+    even_rows: int
+
+
+def read_fasttext(lines: Iterator[str], *, labelled: bool) -> Table:
+    def split(number: int, line: str) -> Row:
+        labels = FASTTEXT_LABEL.findall(line)
+        problem = "has several labels: keep one" if labelled and len(set(labels)) > 1 else ""
+        return Row(number, [" ".join(dict.fromkeys(labels)), FASTTEXT_LABEL.sub("", line).strip()], problem)
+
+    rows = (split(number, line) for number, line in enumerate(lines, 1) if line.strip())
+    return Table(Layout(["label", "text"], 1, 0 if labelled else None), rows, "fastText", "\t")
+
+
+def read_delimited(lines: Iterator[str], options: ReadOptions, *, labelled: bool, is_table: bool) -> Table:
+    """`is_table` says that the file's name or the command promises columns."""
+    skipped = options.skip_rows or 0
+    head = next(chunks(islice(lines, skipped, None), len, SAMPLE_ROWS), [])
+    separator = options.separator
+    if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
+        separator, skipped, head = separator or hint[1], skipped + 1, head[1:]
+    dialect = _measure(head, separator) if separator else _find_dialect(head, options, labelled, is_table)
     lines = chain(head, lines)
-    if maybe_plain and not (dialect.separator == "\t" or (named and dialect.width > 1)):
-        plain: Iterator[Row] = ((n, [line.rstrip("\r\n")], "", None) for n, line in enumerate(lines, 1))
-        return Table(Layout(["text"], 0), plain, "plain lines", "\t")
-
-    rows = _records(lines, dialect)
-    first = sample(rows)
-    filled = [row for row in first if "".join(row[1]).strip()]
-    layout, skipped = columns.find_layout([row[1] for row in filled], options, labelled=labelled)
-    data = chain(first[first.index(filled[skipped - 1]) + 1 :] if skipped else first, rows)
-    separator = "," if dialect.separator == _ONE_COLUMN else dialect.separator
-    return Table(layout, _of_width(data, len(layout.columns)), _KINDS[separator], separator)
+    if dialect.separator != NO_SEPARATOR:
+        kind = _KINDS.get(dialect.separator, f"CSV with {dialect.separator!r}")
+        return read_grid(_records(lines, dialect, skipped), options, kind, dialect.separator, labelled)
+    if is_table or options.header:
+        return read_grid(_records(lines, dialect, skipped), options, "CSV", ",", labelled)
+    rows = (Row(number, [line.rstrip("\r\n")]) for number, line in enumerate(lines, skipped + 1))
+    return Table(Layout(["text"], 0), rows, "plain lines", "\t")
 
 
-def _find_dialect(
-    head: list[str], separators: Iterable[str], options: ReadOptions, labelled: bool
-) -> tuple[_Dialect, bool]:
-    """The separator that shows a header or, failing that, the most even rows; and whether it shows one."""
-    found = []
-    for separator in (*separators, _ONE_COLUMN):
-        split = [line.split(separator) for line in head if separator in line and separator != _ONE_COLUMN]
-        spaced = (
-            separator != "\t" and bool(split) and all(cell[:1].isspace() for cell in split[0][1:] if cell)
+def _find_dialect(head: list[str], options: ReadOptions, labelled: bool, is_table: bool) -> _Dialect:
+    supported: dict[_Dialect, _Support] = {}
+    possible = []  # separators that split every row, though into nothing but words
+    for separator in _KINDS:
+        dialect = _measure(head, separator)
+        rows = _split_sample(head, dialect)
+        width = commonest(map(len, rows))
+        even = [cells for cells in rows if len(cells) == width]
+        top = rows[:1] + [cells for cells in rows[1 : MAX_TITLE_ROWS + 1] if len(cells) >= width > 1]
+        names = max((count_names(cells[:100], options) for cells in top if len(cells) > 1), default=0)
+        support = _Support(names, not dialect.spaced, len(even))
+        if names > 1 or (names and is_table and not dialect.spaced):
+            supported[dialect] = support
+        elif width > 1:
+            splits_all = not dialect.spaced and len(even) == len(rows)
+            promised = separator == "\t" or labelled or options.text_column or (is_table and splits_all)
+            if promised or _has_values(even, dialect, names):
+                supported[dialect] = support
+            elif splits_all and len(rows) > 1:
+                possible.append(separator)
+
+    best = [dialect for dialect, support in supported.items() if support == max(supported.values())]
+    if len(best) == 1 or (best and best[0].separator == "\t"):  # prose and numbers have no tabs
+        return best[0]
+    rivals = [dialect.separator for dialect in best] or possible or _unusual_separators(head)
+    if rivals:
+        listed = " or ".join(f'--separator "{separator}"' for separator in rivals)
+        plain = "" if labelled else f", or --separator {NO_SEPARATOR} for one text a line"
+        raise SentimentError(f"it is not clear what separates its columns: give {listed}{plain}")
+    if labelled and any(map(str.strip, head)):
+        raise SentimentError(
+            "it has one column, and so no labels: add them, or give --separator if a character other than a "
+            "comma, semicolon, tab or bar separates its columns"
         )
-        rows = []
-        dialect = _Dialect(separator, columns.usual_width(split), spaced)
-        with suppress(SentimentError):  # the sample may end inside a quoted cell
-            for _, cells, _, _ in _records(iter(head), dialect):
-                if "".join(cells).strip():
-                    rows.append(cells)
-        named, place = columns.named_header(rows, options)
-        if named and len(rows[place]) == 1 and separator != _ONE_COLUMN:
-            named = 0  # a title such as "Reviews"
-        width = len(rows[place]) if named else columns.usual_width(rows)
-        even = sum(len(row) == width for row in rows)
-        if separator == _ONE_COLUMN:
-            is_title = labelled or not "".join(head[1:2]).strip()
-            found.append(((0 if is_title else named, 0), dialect._replace(width=1)))
-        elif width > 1 and not (spaced and _may_be_sentences(rows, named, options, labelled)):
-            found.append(((named, even), dialect._replace(width=width)))
-    (named, _), dialect = max(found, key=lambda candidate: candidate[0])
-    return dialect, named > 0
+    return _Dialect(NO_SEPARATOR)
 
 
-def _may_be_sentences(rows: list[list[str]], named: int, options: ReadOptions, labelled: bool) -> bool:
-    """Whether lines such as `Great, loved it` give no sign of having columns."""
-    numbered = sum(any(map(NUMBER.fullmatch, row)) for row in rows)
-    return not (labelled or named or options.text_column or numbered > len(rows) / 2)
+def _measure(head: list[str], separator: str) -> _Dialect:
+    if separator == NO_SEPARATOR:
+        return _Dialect(NO_SEPARATOR)
+    split = [line.rstrip().split(separator) for line in head if separator in line]
+    spaced = sum(all(cell.startswith(" ") for cell in cells[1:] if cell) for cells in split if cells[1:])
+    return _Dialect(separator, commonest(map(len, split)), separator != "\t" and spaced > 0.7 * len(split))
 
 
-def _records(lines: Iterator[str], dialect: _Dialect) -> Iterator[Row]:
+def _split_sample(head: list[str], dialect: _Dialect) -> list[list[str]]:
+    rows = []
+    with suppress(SentimentError):  # the sample may end inside a quoted cell
+        for row in _records(iter(head), dialect):
+            if "".join(row.cells).strip():
+                rows.append(row.cells)
+    return rows
+
+
+def _has_values(rows: list[list[str]], dialect: _Dialect, names: int) -> bool:
+    """Whether a column holds what the parts of sentences would not."""
+    columns = gather(rows[0][:100], rows[1:])
+    if any(column.numeric or column.polar for column in columns):
+        return True
+    return not dialect.spaced and (names > 0 or any(column.repeats for column in columns))
+
+
+def _unusual_separators(head: list[str]) -> list[str]:
+    """The characters that set a label apart in every line, as in `Sales fell@negative`."""
+    lines = [line.strip() for line in head if line.strip()]
+    marks = {mark for mark in "".join(lines[-1:]) if not mark.isalnum() and mark not in ".,\"'’"}
+    found = []
+    for mark in sorted(mark for mark in marks if len(lines) > 1 and all(mark in line for line in lines)):
+        first = Column("", [line.partition(mark)[0].strip() for line in lines])
+        last = Column("", [line.rpartition(mark)[2].strip() for line in lines])
+        labels_last = last.repeats and len(last.counts) > 1 and last.share(str.isalnum) > 0.9
+        if not mark.isspace() and (first.polar or last.polar or labels_last):
+            found.append(mark)
+    return found
+
+
+def _records(lines: Iterator[str], dialect: _Dialect, skipped: int = 0) -> Iterator[Row]:
     """Split lines into cells. The csv module sees only lines with quotes, since it is far slower."""
     separator, width, spaced = dialect
+    one_column = separator == NO_SEPARATOR
     waiting: list[str] = []  # lines that were read but not yet used, the next one last
-    number = last = size = 0  # the row's first line, last line and characters
+    number, last, size = 0, skipped, 0  # the row's first line, last line and characters
 
     def feed() -> Iterator[str]:
         nonlocal last, size
@@ -102,7 +160,7 @@ def _records(lines: Iterator[str], dialect: _Dialect) -> Iterator[Row]:
 
     def quotes_are_text(line: str) -> bool:
         """Much TSV is written without quoting, so a quote there joins lines only if they need joining."""
-        if separator == _ONE_COLUMN:
+        if one_column:
             return not line.startswith('"')
         if _TSV_LINE.fullmatch(line):
             return False
@@ -112,35 +170,24 @@ def _records(lines: Iterator[str], dialect: _Dialect) -> Iterator[Row]:
         return all(either.count("\t") == width - 1 for either in (line, waiting[-1]) if either)
 
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
-    delimiter = "," if separator == _ONE_COLUMN else separator
-    quoted = csv.reader(feed(), delimiter=delimiter, skipinitialspace=spaced, strict=True)
-    loose = separator in ("\t", _ONE_COLUMN)
+    quoted = csv.reader(
+        feed(), delimiter="," if one_column else separator, skipinitialspace=spaced, strict=True
+    )
+    loose = one_column or separator == "\t"
+    split_at = "\n" if one_column else separator
     while line := waiting.pop() if waiting else next(lines, ""):
         number, problem = last + 1, ""
         if '"' in line and not (loose and quotes_are_text(line)):
             waiting.append(line)
             size = 0
             try:
-                yield number, next(quoted), "", None
+                yield Row(number, next(quoted))
                 continue
             except csv.Error:
                 if last > number or line.count('"') % 2:  # so nobody can tell where the row ends
                     raise SentimentError(f"row {number:,} {_STRAY_QUOTE}") from None
-                if any(cell.count('"') % 2 for cell in line.split(separator)):
+                if any(cell.count('"') % 2 for cell in line.split(split_at)):
                     problem = _STRAY_QUOTE
         last = number
-        cells = line.rstrip("\r\n").split(separator)
-        yield number, [cell.lstrip(" ") for cell in cells] if spaced else cells, problem, None
-
-
-def _of_width(rows: Iterable[Row], width: int) -> Iterator[Row]:
-    for row in rows:
-        if len(row[1]) == width:
-            yield row
-            continue
-        number, cells, problem, _ = row
-        if "".join(cells).strip():
-            if len(cells) > width:
-                columns.check_width(len(cells), f"row {number:,}")
-                problem = f"has more than {width} cell(s): put quotes around a text that holds the separator"
-            yield number, cells + [""] * (width - len(cells)), problem, None
+        cells = line.rstrip("\r\n").split(split_at)
+        yield Row(number, [cell.lstrip(" ") for cell in cells] if spaced else cells, problem)

@@ -12,6 +12,7 @@ from runtime.errors import SentimentError
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]+)*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%?")
 # What R, pandas, databases and spreadsheets write for a missing value.
 NO_LABEL = frozenset(["", "na", "n/a", "nan", "null", "#n/a", "#div/0!", "#name?", "#ref!", "#value!"])
+NO_SEPARATOR = "none"
 LABEL_CHARACTERS = 1_000  # a cell can have millions, and normalizing can take time in their square
 _WHOLE = re.compile(r"[+-]?[0-9]{1,9}(?:[.,][0-9]+)?(?:e[+-]?[0-9]{1,2})?")
 
@@ -30,7 +31,11 @@ def label_key(label: str) -> str:
 class ReadOptions:
     text_column: str | None = None  # a name, or a position counted from 1
     label_column: str | None = None
-    encoding: str | None = None  # by default UTF-8, with or without a byte-order mark
+    encoding: str | None = None  # of a file without a byte-order mark; by default UTF-8
+    header: bool | None = None  # this and the next three are found from the file unless they are given
+    separator: str | None = None  # one character, or NO_SEPARATOR for one text a line
+    skip_rows: int | None = None
+    sheet: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict)  # old name to new; if any, the rest are dropped
 
     def __post_init__(self) -> None:
@@ -40,6 +45,10 @@ class ReadOptions:
             raise SentimentError(
                 f"--encoding {self.encoding} is no text encoding: try cp1252, utf-16 or gb18030"
             ) from None
+        if self.separator not in (None, NO_SEPARATOR) and not re.fullmatch(r'[^"\r\n]', self.separator or ""):
+            raise SentimentError(f"--separator takes one character, tab or none, not {self.separator!r}")
+        if (self.skip_rows or 0) < 0:
+            raise SentimentError(f"--skip-rows takes 0 or more, not {self.skip_rows}")
 
     @property
     def codec(self) -> str:
@@ -55,6 +64,10 @@ class ReadOptions:
         group = parser.add_argument_group("reading files")
         group.add_argument("--text-column", metavar="COLUMN", help="its name, or its position from 1")
         group.add_argument("--encoding", metavar="NAME", help="of text files that are not UTF-8, e.g. cp1252")
+        group.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether there is one")
+        group.add_argument("--separator", metavar="C", help="any one character, tab, or none for one column")
+        group.add_argument("--skip-rows", type=int, metavar="N", help="leave out the first N rows, as titles")
+        group.add_argument("--sheet", metavar="NAME", help="of a workbook")
         if labelled:
             group.add_argument("--label-column", metavar="COLUMN", help="its name, or its position from 1")
             group.add_argument(
@@ -70,6 +83,10 @@ class ReadOptions:
             text_column=arguments.text_column,
             label_column=getattr(arguments, "label_column", None),
             encoding=arguments.encoding,
+            header=arguments.header,
+            separator="\t" if arguments.separator in ("tab", "\\t") else arguments.separator,
+            skip_rows=arguments.skip_rows,
+            sheet=arguments.sheet,
             labels={} if labels is None else parse_labels(labels, "--labels"),
         )
 

@@ -2,31 +2,34 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, NamedTuple
 
 from runtime.errors import SentimentError
 from runtime.text.splitter import MAX_CHARACTERS
 
-SAMPLE_ROWS = 1_000
-SAMPLE_CHARACTERS = 1_000_000
+MAX_COLUMNS = 5_000
+SAMPLE_ROWS = 1_000  # the layout is found from no more than these
 
 
-class JsonLine(NamedTuple):
-    line: str
+class JsonObject(NamedTuple):
+    line: str  # as it was written, but on one line
     fields: dict[str, Any]
 
 
-class Row(NamedTuple):
+@dataclass(slots=True)
+class Row:
     number: int  # as its user's editor shows it
-    cells: list[str]  # at least one for each column
+    cells: list[str]  # in a table, at least one for each column
     problem: str = ""  # why its text cannot be scored
-    source: JsonLine | None = None
+    source: JsonObject | None = None
 
+    def size(self) -> int:
+        """About how many characters it holds."""
+        return len(self.cells) + len(self.source.line if self.source else "".join(self.cells))
 
-def text_problem(text: str) -> str:
-    if len(text) <= MAX_CHARACTERS:
-        return ""
-    return f"has a text of {len(text):,} characters and the limit is {MAX_CHARACTERS:,}: split it up"
+    def filled(self) -> list[str]:
+        return [cell.strip() for cell in self.cells if cell.strip()]
 
 
 @dataclass(frozen=True)
@@ -34,30 +37,36 @@ class Layout:
     columns: list[str]  # "" where a column has no name
     text: int
     label: int | None = None
-    title_rows: int = 0
 
     def describe(self, place: int) -> str:
         return f"column {self.columns[place]!r}" if self.columns[place] else f"column {place + 1}"
+
+    def keys(self, width: int) -> list[str]:
+        """A distinct name for each of `width` cells."""
+        keys: dict[str, None] = {}
+        for place, name in enumerate(self.columns + [""] * (width - len(self.columns))):
+            name = name or ("text" if place == self.text else f"column_{place + 1}")
+            while name in keys:
+                name += f"_{place + 1}"
+            keys[name] = None
+        return list(keys)
 
 
 @dataclass
 class Table:
     layout: Layout
-    rows: Iterator[Row]  # each with at least one cell for each column
+    rows: Iterator[Row]
     kind: str  # in words
-    separator: str | None = None  # None for JSON Lines
+    separator: str | None = None  # None for JSON
     notes: list[str] = field(default_factory=list)  # what was left out
+    marked: bool = False  # whether CSV made from it needs a byte-order mark, as Excel does
     share_read: Callable[[], float] = float  # 0 where it is not known
-
-    def __post_init__(self) -> None:
-        self.rows = map(Row._make, self.rows)
 
     def checked_text(self, row: Row) -> str:
         """The row's text, for callers that cannot go on past a broken row."""
-        number, cells, problem, _ = row
-        text = cells[self.layout.text].strip()
-        if problem := text_problem(text) or problem:
-            raise SentimentError(f"row {number:,} ({(cells[0] or text)[:40]!r}) {problem}")
+        text = row.cells[self.layout.text].strip()
+        if problem := row.problem or text_problem(text):
+            raise SentimentError(f"row {row.number:,} ({(row.cells[0] or text)[:40]!r}) {problem}")
         return text
 
     def describe(self) -> str:
@@ -66,22 +75,25 @@ class Table:
         parts.append(f"text from {layout.describe(layout.text)}")
         if layout.label is not None:
             parts.append(f"label from {layout.describe(layout.label)}")
-        titles = [f"{layout.title_rows} title row(s)"] if layout.title_rows else []
-        return ", ".join(parts) + "".join(f"; left out {note}" for note in titles + self.notes)
+        return ", ".join(parts) + "".join(f"; left out {note}" for note in self.notes)
 
 
-def sample(rows: Iterator[Row]) -> list[Row]:
-    """Take the first rows: enough to find the columns by, in bounded memory."""
-    return take(rows, SAMPLE_ROWS, SAMPLE_CHARACTERS)
+def text_problem(text: str) -> str:
+    if len(text) <= MAX_CHARACTERS:
+        return ""
+    return f"has a text of {len(text):,} characters and the limit is {MAX_CHARACTERS:,}: split it up"
 
 
-def take(rows: Iterator[Row], count: int, characters: int) -> list[Row]:
-    taken = []
-    for row in rows:
-        taken.append(row)
-        cells = row[1]
-        characters -= len(cells) + len(row[3].line if row[3] else "".join(cells))
-        count -= 1
-        if not count or characters < 0:
-            break
-    return taken
+def check_width(width: int, where: str = "it") -> None:
+    if width > MAX_COLUMNS:
+        raise SentimentError(
+            f"{where} has {width:,} columns and the limit is {MAX_COLUMNS:,}: keep those you need"
+        )
+
+
+def unused_names(names: list[str], columns: list[str]) -> list[str]:
+    """The names, all with an ending such as `_2` if a column has one of them in any case."""
+    taken = {column.lower() for column in columns}
+    endings = (f"_{number}" if number > 1 else "" for number in count(1))
+    ending = next(end for end in endings if taken.isdisjoint(name.lower() + end for name in names))
+    return [name + ending for name in names]

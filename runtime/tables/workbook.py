@@ -11,19 +11,20 @@ from typing import Any
 
 from runtime.errors import SentimentError, require
 from runtime.modelfile.archives import check_members
-from runtime.tables.columns import check_width, find_layout
+from runtime.streaming import chunks
+from runtime.tables.columns import TEXT_WORDS, Column
+from runtime.tables.header import read_grid
 from runtime.tables.lines import SMALL_BYTES, check_expansion
 from runtime.tables.options import ReadOptions
-from runtime.tables.table import Row, Table, sample
+from runtime.tables.table import SAMPLE_ROWS, Row, Table, check_width
 
 MAX_UNPACKED_BYTES = 2**31
 MAX_EXPANSION = 100  # real workbooks unpack to about 10 times their size
-_EXCEL_ROWS = 2**20
+EXCEL_ROWS, EXCEL_CHARACTERS = 2**20, 32_767  # of a sheet, and of a cell
 
 
 @contextmanager
 def open_workbook(path: Path, options: ReadOptions, *, labelled: bool) -> Iterator[Table]:
-    """The first visible sheet that has the columns, and a header if any has."""
     require("xlsx", "openpyxl", "defusedxml")  # openpyxl refuses entity bombs only with defusedxml
     import openpyxl
 
@@ -35,29 +36,50 @@ def open_workbook(path: Path, options: ReadOptions, *, labelled: bool) -> Iterat
             check_members(archive, archive.infolist(), limit)
             workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         with closing(workbook):
-            tables, errors = {}, []
-            for sheet in workbook.worksheets:
-                if sheet.sheet_state == "visible":
-                    try:
-                        tables[sheet.title] = _read_sheet(sheet.title, _rows(sheet, size), options, labelled)
-                    except SentimentError as error:
-                        errors.append(f"sheet {sheet.title!r}: {error}")
-            if not tables:
-                raise SentimentError("; ".join(errors[:3]) or "it has no visible sheet: export it again")
-            title = max(tables, key=lambda title: any(tables[title].layout.columns))
-            tables[title].notes += [f"sheet {name!r}" for name in workbook.sheetnames if name != title]
-            yield tables[title]
+            sheets = {sheet.title: sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"}
+            if options.sheet:
+                if options.sheet not in sheets:
+                    raise _choose_sheet(f"it has no sheet {options.sheet!r}", list(sheets))
+                sheets = {options.sheet: sheets[options.sheet]}
+            title, table = _find_sheet(sheets, size, options, labelled)
+            table.notes += [f"sheet {name!r}" for name in workbook.sheetnames if name != title]
+            table.marked = True
+            yield table
 
 
-def _read_sheet(title: str, rows: Iterator[Row], options: ReadOptions, labelled: bool) -> Table:
-    first = sample(rows)
-    width = max((len(row[1]) for row in first), default=0)
+def _find_sheet(sheets: dict[str, Any], size: int, options: ReadOptions, labelled: bool) -> tuple[str, Table]:
+    """The one sheet that names a column of texts, or else the one that can be meant."""
+    tables, errors = {}, {}
+    for title, sheet in sheets.items():
+        try:
+            if rows := _padded(_rows(sheet, size), options.skip_rows or 0):
+                tables[title] = read_grid(rows, options, f"sheet {title!r}", ",", labelled)
+        except SentimentError as error:
+            errors[title] = f"sheet {title!r}: {error}"
+    if not tables:
+        raise SentimentError("; ".join([*errors.values()][:3]) or "it is empty: export it again")
+    layouts = {title: table.layout for title, table in tables.items()}
+    named = [
+        title for title, each in layouts.items() if Column(each.columns[each.text], []).ends_in(TEXT_WORDS)
+    ]
+    rivals = named or [*tables, *([] if labelled or options.text_column else errors)]
+    if len(rivals) > 1:
+        raise _choose_sheet("more than one sheet may hold the texts", rivals)
+    return rivals[0], tables[rivals[0]]
 
-    def padded(row: Row) -> Row:
-        return row[0], row[1] + [""] * (width - len(row[1])), "", None
 
-    layout, skipped = find_layout([padded(row)[1] for row in first], options, labelled=labelled)
-    return Table(layout, map(padded, chain(first[skipped:], rows)), f"sheet {title!r}", ",")
+def _choose_sheet(cause: str, titles: list[str]) -> SentimentError:
+    return SentimentError(f"{cause}: choose one of {', '.join(map(repr, titles[:30]))} with --sheet")
+
+
+def _padded(rows: Iterator[Row], skipped: int) -> Iterator[Row] | None:
+    """The rows that are not skipped, all as wide as the widest of the first. None if there are none."""
+    rows = (row for row in rows if row.number > skipped)
+    first = next(chunks(rows, Row.size, SAMPLE_ROWS), [])
+    if not first:
+        return None
+    width = max(len(row.cells) for row in first)
+    return (Row(row.number, row.cells + [""] * (width - len(row.cells))) for row in chain(first, rows))
 
 
 def _rows(sheet: Any, size: int) -> Iterator[Row]:
@@ -73,9 +95,9 @@ def _rows(sheet: Any, size: int) -> Iterator[Row]:
         if not block:
             return
         for number, values in block:
-            if number > _EXCEL_ROWS:
+            if number > EXCEL_ROWS:
                 raise SentimentError(
-                    f"it has over {_EXCEL_ROWS:,} rows, unlike any of Excel's: save it as CSV"
+                    f"it has over {EXCEL_ROWS:,} rows, unlike any of Excel's: save it as CSV"
                 )
             cells = ["" if value is None else unescape(_as_text(value)) for value in values]
             text = "".join(cells)
@@ -85,7 +107,7 @@ def _rows(sheet: Any, size: int) -> Iterator[Row]:
             if text.strip():
                 del cells[max(place for place, cell in enumerate(cells) if cell) + 1 :]
                 check_width(len(cells), f"row {number:,}")
-                yield number, cells, "", None
+                yield Row(number, cells)
 
 
 def _as_text(value: object) -> str:

@@ -1,128 +1,246 @@
-"""Write a table's rows again, with a label and a confidence added to each."""
+"""Write a table's rows again, with a prediction added to each."""
 
+import codecs
 import gzip
-import io
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import chain, count
-from operator import itemgetter
+from itertools import zip_longest
 from pathlib import Path
-from typing import TextIO
+from typing import IO, Any, cast
 
-from runtime.errors import SentimentError
-from runtime.tables.atomic import replacing
-from runtime.tables.lines import suffix
+from runtime.errors import SentimentError, require
+from runtime.tables.atomic import check_replaceable, replacing
+from runtime.tables.lines import STANDARD_STREAM, suffix
 from runtime.tables.options import NUMBER
-from runtime.tables.table import Row, Table
+from runtime.tables.table import Row, Table, unused_names
+from runtime.tables.workbook import EXCEL_CHARACTERS, EXCEL_ROWS
 
-# The separator that each suffix stands for. None is JSON Lines.
-_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t", ".jsonl": None, ".ndjson": None, ".json": None}
+_SUFFIXES = ".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".ndjson", ".json"
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _RISKY_STARTS = frozenset([*_FORMULA_STARTS, " ", "\t", "\r", "\n"])
+_PLAIN_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,8})(\.[0-9]{0,5}[1-9])?")  # which Excel shows as it was typed
+# What XML cannot hold, and the start of what Excel would take for the escape of it.
+_NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
-# Rows, their labels, and their confidences in decimals ("" for none), to the text of those rows.
-Format = Callable[[Sequence[Row], Sequence[str | None], Sequence[str]], str]
+Figures = Sequence[Sequence[str]]  # columns of numbers in decimals, with "" for none
 
 
-def separator_for(path: Path) -> str | None:
-    if suffix(path) not in _SEPARATORS:
-        raise SentimentError(f"cannot tell what to write to {path}: end its name with .csv, .tsv or .jsonl")
-    return _SEPARATORS[suffix(path)]
+def output_kind(path: Path, inputs: Iterable[Path], *, as_json: bool = False) -> str:
+    """The suffix that chooses the format, or "" for the input's own. Refuses a name that is not safe."""
+    if path == STANDARD_STREAM:
+        return ".jsonl" if as_json else ""
+    for kept in filter(Path.exists, inputs):
+        if any(each.exists() and each.samefile(kept) for each in (path, *path.resolve().parents)):
+            raise SentimentError(f"the output {path} would write over or into {kept}: choose another name")
+    check_replaceable(path)
+    kind = suffix(path)
+    if kind not in _SUFFIXES:
+        raise SentimentError(
+            f"cannot tell what to write to {path}: end it with .csv, .tsv, .xlsx, .jsonl or .json"
+        )
+    if as_json and "json" not in kind:
+        raise SentimentError(f"--json writes JSON: end the name {path} with .jsonl or .json")
+    if kind == ".xlsx":
+        require("xlsx", "openpyxl")
+    return kind
 
 
 @contextmanager
-def open_output(path: Path) -> Iterator[TextIO]:
+def open_output(path: Path) -> Iterator[IO[bytes]]:
+    if path == STANDARD_STREAM:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
     with replacing(path) as temporary, temporary.open("wb") as raw:
-        zipped = path.suffix.lower() == ".gz"
-        stream = gzip.GzipFile(path.name, "wb", compresslevel=1, fileobj=raw) if zipped else raw
-        # JSON input can hold lone surrogates, which UTF-8 cannot.
-        with io.TextIOWrapper(stream, "utf-8", "backslashreplace", newline="") as text:
-            yield text
+        if path.suffix.lower() != ".gz":
+            yield raw
+            return
+        with gzip.GzipFile(path.name, "wb", compresslevel=1, fileobj=raw) as zipped:
+            yield cast(IO[bytes], zipped)
 
 
-def added_names(table: Table) -> tuple[str, str]:
-    """Names for the label and the confidence that no column has, in any case."""
-    taken = {name.lower() for name in table.layout.columns}
-    endings = chain([""], (f"_{number}" for number in count(2)))
-    pairs = ((f"predicted_label{ending}", f"predicted_confidence{ending}") for ending in endings)
-    return next(pair for pair in pairs if taken.isdisjoint(pair))
+class Writer:
+    """Adds a label, a confidence and a score for each of `scored`. Use it in a `with` block."""
+
+    def __init__(self, out: IO[bytes], kind: str, table: Table, scored: Sequence[str]) -> None:
+        names = ["label", "confidence", *(f"score_{label}" for label in scored)]
+        self.added = unused_names([f"predicted_{name}" for name in names], table.layout.columns)
+        self.scored = scored
+        self.guarded = 0  # the cells that were changed so that no spreadsheet runs them
+        self._out, self._kind, self._table = out, kind, table
+        self._width = len(table.layout.columns)
+
+    def __enter__(self) -> "Writer":
+        raise NotImplementedError
+
+    def __exit__(self, error: object, *_: object) -> None:
+        pass
+
+    def write(self, rows: Sequence[Row], labels: Sequence[str | None], figures: Figures) -> None:
+        raise NotImplementedError
+
+    def notes(self) -> list[str]:
+        if not self.guarded:
+            return []
+        return [
+            f"{self.guarded:,} cell(s) got a leading ' so that no spreadsheet runs them as formulas: "
+            "write to .xlsx or .jsonl to keep them as they were"
+        ]
+
+    def _header(self) -> list[str]:
+        layout = self._table.layout
+        return [*(layout.columns if any(layout.columns) else layout.keys(self._width)), *self.added]
+
+    def _columns(self, rows: Sequence[Row]) -> list[Sequence[str]]:
+        """The cells by column. There are more columns than names if a row has surplus cells."""
+        if self._table.separator is None:
+            names = frozenset(self._table.layout.columns)
+            for row in rows:
+                if row.source and not names.issuperset(row.source.fields):
+                    raise SentimentError(
+                        f"row {row.number:,} has a key that the first rows lack: write to .jsonl"
+                    )
+        return list(zip_longest(*[row.cells for row in rows], fillvalue=""))
+
+    def _send(self, text: str) -> None:
+        self._out.write(text.encode("utf-8", "backslashreplace"))  # JSON input can hold lone surrogates
 
 
-def formatter(table: Table, separator: str | None) -> tuple[str, Format]:
-    """The header, and the function that gives the rest."""
-    return ("", _json_lines(table)) if separator is None else _delimited(table, separator)
+def make_writer(out: IO[bytes], kind: str, table: Table, scored: Sequence[str] = ()) -> Writer:
+    """`kind` is from `output_kind`."""
+    if kind == ".xlsx":
+        return _Workbook(out, kind, table, scored)
+    is_json = "json" in kind or (not kind and table.separator is None)
+    return (_Json if is_json else _Delimited)(out, kind, table, scored)
 
 
-def _delimited(table: Table, separator: str) -> tuple[str, Format]:
-    width, names = len(table.layout.columns), frozenset(table.layout.columns)
+class _Delimited(Writer):
+    def __enter__(self) -> Writer:
+        own = self._table.separator or ","
+        separators = {"": own, ".csv": own if own in ";|" else ","}
+        self._separator = separators.get(self._kind, "\t")
+        if self._table.marked:
+            self._out.write(codecs.BOM_UTF8)
+        self._send(self._separator.join(self._escape(self._header())) + "\n")
+        return self
 
-    def escaped(cells: Iterable[str]) -> list[str]:
+    def write(self, rows: Sequence[Row], labels: Sequence[str | None], figures: Figures) -> None:
         # A column at a time, since the csv module's loop over characters would slow the whole command.
-        cells = [_as_text(cell) if cell[:1] in _RISKY_STARTS else cell for cell in cells]
+        columns = list(map(self._escape, self._columns(rows)))
+        spelled = {label: self._escape([label or ""])[0] for label in set(labels)}
+        added = [list(map(spelled.__getitem__, labels)), *figures]
+        lines = list(map(self._separator.join, zip(*columns[: self._width], *added, strict=True)))
+        if surplus := columns[self._width :]:  # which goes last, so that the columns stay under their names
+            for i, row in enumerate(rows):
+                cells = [column[i] for column in surplus[: len(row.cells) - self._width]]
+                lines[i] = self._separator.join([lines[i], *cells])
+        self._send("\n".join(lines) + "\n")
+
+    def _escape(self, column: Sequence[str]) -> list[str]:
+        cells = [self._guard(cell) if cell and cell[0] in _RISKY_STARTS else cell for cell in column]
         # A spreadsheet may split at another separator than ours, so cells with any of them get quotes.
-        column = "".join(cells)
-        marks = [mark for mark in {*',;\t"\n\r', separator} if mark in column]
+        joined = "".join(cells)
+        marks = [mark for mark in {*',;\t"\n\r', self._separator} if mark in joined]
         for i in {i for mark in marks for i, cell in enumerate(cells) if mark in cell}:
             cells[i] = '"' + cells[i].replace('"', '""') + '"'
         return cells
 
-    def format_rows(rows: Sequence[Row], labels: Sequence[str | None], confidences: Sequence[str]) -> str:
-        cells = [row[1] for row in rows]
-        spelled = {label: escaped([label or ""])[0] for label in set(labels)}
-        columns = [escaped(map(itemgetter(place), cells)) for place in range(width)]
-        lines = list(map(separator.join, zip(*columns, map(spelled.get, labels), confidences, strict=True)))
-        if table.separator is None:
-            for number, _, _, source in rows:
-                if source and not names.issuperset(source.fields):
-                    raise SentimentError(
-                        f"row {number:,} has a key that the first rows lack: write to a .jsonl file"
-                    )
-        if max(map(len, cells)) > width:
-            # Surplus cells go last, so that the columns stay under their names.
-            for i, row in enumerate(cells):
-                whole = escaped([*row[:width], labels[i] or "", confidences[i], *row[width:]])
-                lines[i] = separator.join(whole)
-        return "\n".join(lines) + "\n"
-
-    header = table.layout.columns if any(table.layout.columns) else _keys(table, width)
-    return separator.join(escaped([*header, *added_names(table)])) + "\n", format_rows
+    def _guard(self, cell: str) -> str:
+        """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+        risky = cell.lstrip().startswith(_FORMULA_STARTS) or cell[0] in "\t\r"
+        if not risky or NUMBER.fullmatch(cell.strip()):
+            return cell
+        self.guarded += 1
+        return "'" + cell
 
 
-def _as_text(cell: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    risky = cell.lstrip().startswith(_FORMULA_STARTS) or cell[0] in "\t\r"
-    return "'" + cell if risky and not NUMBER.fullmatch(cell.strip()) else cell
+class _Json(Writer):
+    """One object a line, and in a `.json` file an array around them."""
+
+    def __enter__(self) -> Writer:
+        self._encode = json.JSONEncoder(ensure_ascii=False).encode
+        self._keys = lru_cache(self._table.layout.keys)
+        self._started = False
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if self._kind == ".json" and not error:
+            self._send("\n]\n" if self._started else "[]\n")
+
+    def write(self, rows: Sequence[Row], labels: Sequence[str | None], figures: Figures) -> None:
+        spelled = {label: self._encode(label) for label in set(labels)}
+        columns = [map(spelled.__getitem__, labels), *figures]
+        starts = [f"{self._encode(name)}: " for name in self.added]
+        added = [
+            [start + (cell or "null") for cell in cells] for start, cells in zip(starts, columns, strict=True)
+        ]
+        ends = map(", ".join, zip(*added, strict=True))
+        lines = [f"{self._open(row)}{end}}}" for row, end in zip(rows, ends, strict=True)]
+        if self._kind == ".json":
+            self._send((",\n" if self._started else "[\n") + ",\n".join(lines))
+        else:
+            self._send("\n".join(lines) + "\n")
+        self._started = True
+
+    def _open(self, row: Row) -> str:
+        """The row's object without its end. Its own text keeps every number and escape exactly as it was."""
+        if not row.source:
+            return self._encode(dict(zip(self._keys(len(row.cells)), row.cells, strict=True)))[:-1] + ", "
+        if not row.source.fields.keys().isdisjoint(self.added):
+            raise SentimentError(f"row {row.number:,} has a prediction and the first rows do not: remove it")
+        return row.source.line[:-1] + ", " if row.source.fields else "{"
 
 
-def _json_lines(table: Table) -> Format:
-    label_name, confidence_name = added_names(table)
-    keys = lru_cache(lambda width: _keys(table, width))
-    encode = json.JSONEncoder(ensure_ascii=False).encode
+class _Workbook(Writer):
+    def __enter__(self) -> Writer:
+        from openpyxl import Workbook
 
-    def format_rows(rows: Sequence[Row], labels: Sequence[str | None], confidences: Sequence[str]) -> str:
-        added = {label: f'"{label_name}": {encode(label)}, "{confidence_name}": ' for label in set(labels)}
-        lines = []
-        for (number, cells, _, source), label, confidence in zip(rows, labels, confidences, strict=True):
-            # Adding to the line itself keeps every number and escape exactly as it was.
-            line, fields = source or ("", dict(zip(keys(len(cells)), cells, strict=True)))
-            if label_name in fields or confidence_name in fields:
-                raise SentimentError(f"row {number:,} has a prediction and the first rows do not: remove it")
-            start = (line or encode(fields))[:-1] + ", " if fields else "{"
-            lines.append(f"{start}{added[label]}{confidence or 'null'}}}\n")
-        return "".join(lines)
+        self._book = Workbook(write_only=True)
+        self._sheet = self._book.create_sheet("predictions")
+        self._sheet.append([self._as_text(name, 1) for name in self._header()])
+        self._count = 1
+        return self
 
-    return format_rows
+    def __exit__(self, error: object, *_: object) -> None:
+        if error:
+            self._sheet.close()
+        else:
+            self._book.save(self._out)
 
+    def write(self, rows: Sequence[Row], labels: Sequence[str | None], figures: Figures) -> None:
+        self._count += len(rows)
+        if self._count > EXCEL_ROWS:
+            raise SentimentError(f"a sheet holds only {EXCEL_ROWS:,} rows: write to .csv or .jsonl")
+        text_place = self._table.layout.text
+        by_row = zip(rows, zip(*self._columns(rows), strict=True), labels, *figures, strict=True)
+        for row, texts, label, *numbers in by_row:
+            cells = [
+                float(text)
+                if place != text_place and _PLAIN_NUMBER.fullmatch(text)
+                else self._as_text(text, row.number)
+                for place, text in enumerate(texts)
+            ]
+            added = [
+                self._as_text(label or "", row.number),
+                *(float(each) if each else None for each in numbers),
+            ]
+            self._sheet.append(cells[: self._width] + added + cells[self._width :])
 
-def _keys(table: Table, width: int) -> list[str]:
-    """A distinct name for each of `width` cells."""
-    layout = table.layout
-    keys: dict[str, None] = {}
-    for place, name in enumerate(layout.columns + [""] * (width - len(layout.columns))):
-        name = name or ("text" if place == layout.text else f"column_{place + 1}")
-        while name in keys:
-            name += f"_{place + 1}"
-        keys[name] = None
-    return list(keys)
+    def _as_text(self, text: str, number: int) -> Any:
+        text = _NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+        if len(text) > EXCEL_CHARACTERS:
+            raise SentimentError(
+                f"row {number:,} has a cell of over {EXCEL_CHARACTERS:,} characters, which Excel would cut: "
+                "write to .csv or .jsonl"
+            )
+        if not text.startswith(("=", "#")):  # which openpyxl takes for a formula and an error
+            return text or None
+        from openpyxl.cell import WriteOnlyCell
+
+        cell = WriteOnlyCell(self._sheet, text)
+        cell.data_type = "s"
+        return cell

@@ -1,4 +1,3 @@
-import argparse
 import gzip
 
 import numpy as np
@@ -6,20 +5,14 @@ import pandas as pd
 import pytest
 
 from runtime import SentimentError
-from runtime.labelled import Examples, ReadOptions, as_examples, read_labelled
-
-
-def options(*argv):
-    parser = argparse.ArgumentParser()
-    ReadOptions.add_arguments(parser)
-    return ReadOptions.from_arguments(parser.parse_args(argv))
+from runtime.labelled import Examples, as_examples, read_labelled
 
 
 @pytest.fixture
-def read(tmp_path):
+def read(tmp_path, parse_options):
     def read(content, *argv, name="data.csv", **keywords):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_labelled([tmp_path / name], options(*argv), **keywords)
+        return read_labelled([tmp_path / name], parse_options(*argv), **keywords)
 
     return read
 
@@ -63,12 +56,12 @@ def test_known_labels_come_back_in_their_own_spelling(read):
         read("text,label\na,good\nb,meh\n", known_labels=["Bad", "Good"])
 
 
-def test_several_files_may_use_old_and_new_names(tmp_path):
+def test_several_files_may_use_old_and_new_names(tmp_path, parse_options):
     (tmp_path / "a.csv").write_text("text,label\na,0\nb,2\nc,4\n")
     (tmp_path / "b.jsonl").write_text('{"review": "d", "sentiment": "Good"}\n')
     paths = [tmp_path / "a.csv", tmp_path / "b.jsonl"]
-    assert read_labelled(paths, options("--labels=0=bad,4=good")).labels == ["bad", "good", "good"]
-    assert read_labelled(paths, options("--labels=0=1,4=2")).texts == ["a", "c"]
+    assert read_labelled(paths, parse_options("--labels=0=bad,4=good")).labels == ["bad", "good", "good"]
+    assert read_labelled(paths, parse_options("--labels=0=1,4=2")).texts == ["a", "c"]
     with pytest.raises(
         SentimentError, match=r"mix numbers, .*a.csv, row 2.* and words, .*b.jsonl, row 1.*--labels"
     ):
@@ -99,17 +92,26 @@ def test_places_follow_their_texts(read):
     assert not (examples + Examples(["d"], ["x"])).subset([2]).places
 
 
-def test_label_names_are_distinct_and_in_order():
-    assert options("--labels", "Neg, pos").label_names == ["Neg", "pos"]
-    assert options("--labels", "5=good,1=bad,4=Good").label_names == ["good", "bad"]
+def test_label_names_are_distinct_and_in_order(parse_options):
+    assert parse_options("--labels", "Neg, pos").label_names == ["Neg", "pos"]
+    assert parse_options("--labels", "5=good,1=bad,4=Good").label_names == ["good", "bad"]
 
 
 @pytest.mark.parametrize(
-    "argument", ["--labels=", "--labels=1=", "--labels=1=a=b", "--labels=1=a,1.0=b", "--encoding=hex"]
+    "argument",
+    [
+        "--labels=",
+        "--labels=1=",
+        "--labels=1=a=b",
+        "--labels=1=a,1.0=b",
+        "--encoding=hex",
+        "--separator=ab",
+        "--skip-rows=-1",
+    ],
 )
-def test_a_bad_option_is_named(argument):
+def test_a_bad_option_is_named(parse_options, argument):
     with pytest.raises(SentimentError, match=argument.split("=")[0]):
-        options(argument)
+        parse_options(argument)
 
 
 TEXTS, LABELS = ["Nice, and fast", "It broke", "Love it", "Too slow"], ["1", "0", "1", "0"]
@@ -118,6 +120,9 @@ TSV = "Nice, and fast\t1\nIt broke\t0\nLove it\t1\nToo slow\t0\n"
 SAME_TABLE = {
     "no header": CSV,
     "byte-order mark": "\ufefftext,label\n" + CSV,
+    "UTF-16": ("text\tlabel\r\n" + TSV).encode("utf-16"),
+    "big-endian UTF-16": ("\ufeff" + CSV).encode("utf-16-be"),
+    "joined files": "\ufefftext,label\n" + CSV.replace("Love", "\ufefftext,label\nLove"),
     "old Mac line ends": ("text,label\n" + CSV).replace("\n", "\r"),
     "tabs": TSV,
     "bars": TSV.replace("\t", "|"),
@@ -126,7 +131,7 @@ SAME_TABLE = {
     "compound names": "reviewText,Star Rating\n" + CSV,
     "title": "Customer reviews,\n,\nText ,LABEL\n" + CSV,
     "title that is a usual name": "Reviews\n\nKommentar,Urteil\n" + CSV,
-    "details": "Exported:,2024-01-31\nRows:,4\n\n" + CSV,
+    "details": "Exported:,2024-01-31\nRows:,4\n\ntext,label\n" + CSV,
     "Excel's hint": "sep=;\ntext;label\n" + TSV.replace("\t", ";"),
     "spaces": "text, label\n" + CSV.replace(",1", ", 1").replace(",0", ", 0"),
     "trailing separators": "text,label\n" + CSV.replace("\n", ",\n") + ",,\n \n",
@@ -143,10 +148,6 @@ def test_a_table_as_users_save_it(read, form):
     assert (examples.texts, examples.labels) == (TEXTS, LABELS)
 
 
-def test_a_first_text_that_is_a_usual_name_is_no_header(read):
-    assert read("review\t1\nbad film\t0\ngood film\t1\ndull film\t0\n").texts[0] == "review"
-
-
 def test_unquoted_tsv_keeps_its_quotes_and_rows_even_past_the_sample(read):
     texts = [f"text {i}" for i in range(1_200)] + ['"Open', "next\x85line", 'a 5"', '"It" is', '"Last']
     assert read("".join(f"{text}\t{len(text) % 2}\n" for text in texts), name="a.txt").texts == texts
@@ -157,25 +158,17 @@ def test_quoted_words_in_hand_typed_csv(read):
 
 
 def test_columns_by_name_or_position(read):
-    content = "subject,story,mood,shop\nA b,C d,x,p\nE f,G h,y,p\nI j,K l,x,p\n"
-    with pytest.raises(SentimentError, match=r"1 'subject', 2 'story'.*--text-column and --label-column"):
+    content = "subject,story,mood,shop\nA b,C d,x,p\nE f,G h,y,q\nI j,K l,x,p\n"
+    with pytest.raises(SentimentError, match=r"1 'subject', 2 'story'.*--text-column"):
         read(content)
-    with pytest.raises(SentimentError, match="more than one column looks like the label"):
+    with pytest.raises(SentimentError, match="more than one column may be the label"):
         read(content, "--text-column=story")
     for argv in (["--text-column=STORY", "--label-column=mood"], ["--text-column=2", "--label-column=3"]):
         examples = read(content, *argv)
         assert (examples.texts, examples.labels) == (["C d", "G h", "K l"], ["x", "y", "x"])
 
 
-def test_a_first_row_that_may_be_a_header_is_asked_about(read):
-    content = "Tell us about your stay,mood\nnice room,a\ncold room,b\nbig room,a\nloud room,b\n"
-    with pytest.raises(SentimentError, match="may be a header or data"):
-        read(content)
-    assert len(read(content, "--text-column=Tell us about your stay").texts) == 4
-    assert len(read(content, "--text-column=1").texts) == 5
-
-
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_other_encodings_need_their_name(read, encoding):
     content = "text,label\ncafé,1\n".encode(encoding)
     with pytest.raises(SentimentError, match="--encoding"):
@@ -189,7 +182,7 @@ def test_other_encodings_need_their_name(read, encoding):
         ("a.csv", "", "is empty"),
         ("a.csv", "text,label\n", "0 rows read"),
         ("a.csv", "id,text\n1,a b\n2,c d\n3,e f\n", "no column looks like the label"),
-        ("a.csv", "text,label,text\na,1,b\n", "more than one column looks like the text"),
+        ("a.csv", "text,label,text\na,1,b\n", "more than one column may be the text"),
         ("a.csv", "text,label\nok,1\ngood, really,1\n", "row 3 .* more than 2 cell"),
         ("a.csv", 'text,label\nok,1\n"open,1\nbad,0\n"a, b",1\n', "row 3 has a stray or unclosed quote"),
         ("a.csv", 'label,text\n1,ok\n0,"cut sho', "row 3 has a stray or unclosed quote"),
@@ -197,8 +190,8 @@ def test_other_encodings_need_their_name(read, encoding):
         ("a.csv", "text,label\n" + "a" * 6_000_000, "row 2 has over 5,000,000"),
         ("a.csv", 'text,label\nok,1\n"' + ("a" * 999 + "\n") * 6_000, "row 3 has over 5,000,000"),
         ("a.jsonl", '{"text": "a", "label": 1}\n{"text": \n', "row 2 .* no JSON object"),
-        ("a.jsonl", '{"text": "a", "label": [1, 2]}\n', "row 1 .* a list or an object"),
-        ("a.json", "[" * 100_000, "row 1 is no JSON object"),
+        ("a.jsonl", '{"text": "a", "label": [1, 2]}\n', "row 1 .* several values"),
+        ("a.json", "[" * 100_000, "damaged in row 1"),
         ("a.csv", "text," * 500_000, "500,001 columns"),
         ("a.csv", "text,label\nok,1\n" + "," * 9_999 + "x", "row 3 has 10,000 columns"),
         ("a.xls", "", "save it as CSV"),

@@ -3,12 +3,10 @@ import gzip
 import io
 import json
 import random
-from contextlib import suppress
 
 import pytest
 
 from runtime import SentimentError
-from runtime.__main__ import main
 from runtime.labelled import read_labelled
 from runtime.tables.reader import read_texts
 
@@ -99,16 +97,19 @@ def test_a_flipped_bit_changes_one_row_at_most_and_none_in_gzip(tmp_path, name):
     rows = [("text", "label"), *random_rows(chance, PIECES)]
     lines = "".join(json.dumps({"text": text, "label": label}) + "\n" for text, label in rows[1:])
     plain = {"a.csv": as_csv(rows), "a.tsv": as_csv(rows, delimiter="\t"), "a.jsonl": lines}[name].encode()
-    for whole, may_change in ((plain, 1), (gzip.compress(plain, mtime=0), 0)):
+    for whole, may_change, least_read in ((plain, 1, 50), (gzip.compress(plain, mtime=0), 0, 1)):
+        lost = []
         for _ in range(150):
             flipped = bytearray(whole)
             flipped[chance.randrange(len(whole))] ^= 1 << chance.randrange(8)
             path.write_bytes(flipped)
-            with suppress(SentimentError):
+            try:
                 examples = read_labelled([path])
-                assert (
-                    len(set(rows[1:]) - set(zip(examples.texts, examples.labels, strict=True))) <= may_change
-                )
+            except SentimentError:
+                continue
+            lost.append(len(set(rows[1:]) - set(zip(examples.texts, examples.labels, strict=True))))
+        assert len(lost) >= least_read
+        assert max(lost) <= may_change
 
 
 def test_a_gzip_file_cut_anywhere_is_refused(tmp_path):
@@ -149,12 +150,6 @@ def test_a_gzip_bomb_is_refused(tmp_path, filler, message):
 def test_texts_without_labels(tmp_path, name, content, texts):
     (tmp_path / name).write_bytes(content.encode())
     assert list(read_texts(tmp_path / name)) == texts
-
-
-def test_a_json_array_is_refused_even_with_one_object_a_line(tmp_path):
-    (tmp_path / "a.json").write_text('[\n{"text": "good"},\n{"text": "bad"}\n]\n')
-    with pytest.raises(SystemExit, match="row 1 is no JSON object"):
-        main(["--input", str(tmp_path / "a.json")])
 
 
 def test_texts_are_read_only_as_they_are_needed(tmp_path):

@@ -1,5 +1,3 @@
-"""The runtime reads xlsx only with the `train` extra, so these tests are not beside its others."""
-
 import random
 import re
 import zipfile
@@ -8,7 +6,7 @@ import openpyxl
 import pytest
 
 from runtime import SentimentError
-from runtime.labelled import read_labelled
+from runtime.labelled import ReadOptions, read_labelled
 
 ROWS = [["Review", "Stars"], ["Nice and fast", 5], ["007", 1.0], [], ["two_x000D_\nlines", "5"]]
 SHEET = "xl/worksheets/sheet1.xml"
@@ -45,6 +43,13 @@ def test_the_table_is_found_on_a_later_sheet_below_a_title(tmp_path):
     assert examples.texts == ["Nice and fast", "007", "two\r\nlines"]
     assert examples.labels == ["5", "1", "5"]
     assert "left out 1 title row(s); left out sheet 'Notes'" in examples.summary
+
+
+def test_rival_sheets_are_named(tmp_path):
+    path = save(tmp_path / "a.xlsx", May=ROWS, June=ROWS[:2], Empty=[])
+    with pytest.raises(SentimentError, match="'May', 'June' with --sheet"):
+        read_labelled([path])
+    assert read_labelled([path], ReadOptions(sheet="June")).texts == ["Nice and fast"]
 
 
 def test_a_sheet_that_understates_its_size_is_read_whole(tmp_path):
