@@ -1,6 +1,7 @@
 """Classify the arguments, the lines of standard input, or the rows of a file."""
 
 import argparse
+import gc
 import json
 import os
 import re
@@ -183,6 +184,7 @@ def main(argv: Arguments) -> None:
         raise SentimentError(
             "standard output is closed, so the answers would be lost: use --input and --output"
         )
+    gc.set_threshold(100_000)  # by default, each chunk's rows and predictions are searched for cycles many times
     if arguments.input:
         if arguments.texts or arguments.explain:
             parser.error("--input goes with neither TEXT nor --explain")

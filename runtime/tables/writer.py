@@ -144,10 +144,13 @@ class _Delimited(Writer):
         cells = [self._guard(cell) if cell and cell[0] in _RISKY_STARTS else cell for cell in column]
         # A spreadsheet may split at another separator than ours, so cells with any of them get quotes.
         joined = "".join(cells)
-        marks = [mark for mark in {*',;\t"\n\r', self._separator} if mark in joined]
-        for i in {i for mark in marks for i, cell in enumerate(cells) if mark in cell}:
-            cells[i] = '"' + cells[i].replace('"', '""') + '"'
-        return cells
+        if '"' in joined:
+            cells = [cell.replace('"', '""') for cell in cells]
+        quoted = list(cells)
+        for mark in filter(joined.__contains__, {*',;\t"\n\r', self._separator}):
+            for i in [i for i, cell in enumerate(cells) if mark in cell]:
+                quoted[i] = f'"{cells[i]}"'
+        return quoted
 
     def _guard(self, cell: str) -> str:
         """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
