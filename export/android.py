@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runtime import modelfile
+from runtime.classifier import PRETRAINED
 from runtime.cli.command import Arguments, command
 from runtime.errors import SentimentError
 from runtime.tables.atomic import replacing
@@ -27,7 +28,7 @@ class Installed:
 
 def android(model: Path, project: Path = EXAMPLE) -> Installed:
     """`project` is a Gradle project whose module is named `app`, or any module's own folder."""
-    content = modelfile.read(model)
+    content = modelfile.read(PRETRAINED if str(model) == "pretrained" else model)
     if not modelfile.is_tflite(content):
         raise SentimentError(f"{model} is no TFLite file: `python -m export.tflite` makes one")
     module = _module(project)
@@ -89,7 +90,7 @@ def main(argv: Arguments) -> None:
     parser = argparse.ArgumentParser(
         prog="python -m export.android", description="Put an exported model into an Android app."
     )
-    parser.add_argument("model", type=Path, metavar="FILE", help="a file from `python -m export.tflite`")
+    parser.add_argument("model", type=Path, metavar="FILE", help="one from `export.tflite`, or `pretrained`")
     parser.add_argument(
         "--project",
         type=Path,

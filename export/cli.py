@@ -52,14 +52,18 @@ def read_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     return own | vars(ReadOptions.from_arguments(arguments))
 
 
-def print_result(file: Exported) -> None:
+def print_result(file: Exported, figures: str | None = None) -> None:
     if file.summary:
         print(file.summary)
     print(f"Wrote {file.path} ({file.size / 1000:,.0f} kB)")
-    texts = f"{file.texts:,} {'made-up ' if file.keras_accuracy is None else ''}texts"
-    print(
-        f"Agreement with Keras on {texts}: "
-        f"{file.agreement:.2%} of labels, scores within {file.largest_difference:.1g}"
+    print(figures or _describe_figures(file))
+
+
+def _describe_figures(file: Exported) -> str:
+    agreement = f"{file.agreement:.2%} of labels, scores within {file.largest_difference:.1g}"
+    if file.keras_accuracy is None:
+        return f"Agreement with Keras on {file.texts:,} made-up texts: {agreement}"
+    return (
+        f"Agreement with Keras on {file.texts:,} texts: {agreement}\n"
+        f"Accuracy: Keras {file.keras_accuracy:.2%}, this file {file.file_accuracy:.2%}"
     )
-    if file.keras_accuracy is not None:
-        print(f"Accuracy: Keras {file.keras_accuracy:.2%}, this file {file.file_accuracy:.2%}")

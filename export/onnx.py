@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from export import cli, pipeline
 from export.check import Exported
 from export.options import require_choice
+from export.probes import rescore
 from export.sources import Name, checkpoint_named
 from runtime import modelfile
 from runtime.cli.command import Arguments, command
@@ -42,7 +43,7 @@ def convert(checkpoint: Checkpoint, quantize: str) -> bytes:
     model = onnx_graph.translate(checkpoint.model, checkpoint.manifest.padding)
     if quantize == "int8":
         model = onnx_graph.quantize(model)
-    onnx.helper.set_model_props(model, checkpoint.manifest.members())
+    onnx.helper.set_model_props(model, rescore(checkpoint.manifest, model.SerializeToString()).members())
     onnx.checker.check_model(model)
     # Protobuf merges messages that follow each other, so this entry can be the file's last bytes.
     ending = onnx.ModelProto()

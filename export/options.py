@@ -11,6 +11,7 @@ from runtime.tables.options import parse_labels
 from runtime.text.padding import Side
 
 MAX_LENGTH = 10_000
+MEDIAPIPE_LENGTH, MAX_MEDIAPIPE_LENGTH = 512, 16_384  # words. Every text takes as long as one of this length
 TOKENIZERS = TOKENIZER, VECTORIZATION, IMDB = "tokenizer", "text-vectorization", "imdb"
 SIDES = "pre", "post"
 IMPORT_ONLY = "vocab", "tokenizer", "num_words", "padding", "truncating", "max_length"
@@ -39,7 +40,7 @@ class ImportOptions:
 
     @property
     def given(self) -> list[str]:
-        return [f"--{name.replace('_', '-')}" for name in IMPORT_ONLY if getattr(self, name) is not None]
+        return [name_flag(name) for name in IMPORT_ONLY if getattr(self, name) is not None]
 
 
 def split_options(
@@ -60,6 +61,10 @@ def split_options(
     importing["vocab"] = importing["vocab"] and Path(importing["vocab"])
     reading = ReadOptions(labels=renamed, **options)
     return ImportOptions(outputs=outputs, encoding=reading.encoding, **importing), reading
+
+
+def name_flag(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
 
 
 def require_choice(option: str, value: object, choices: Sequence[object]) -> None:

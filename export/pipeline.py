@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from export import sources
-from export.check import Exported, check_file
+from export.check import Exported, check_file, require_above_chance
 from export.options import split_options
 from export.probes import with_probes
 from export.sources import Name
@@ -43,17 +43,21 @@ def load(source: Path, check: Name | None = None, **options: Any) -> Loaded:
     from export.checkpoint import Checkpoint
     from export.foreign import adopt, saved
 
+    foreign, summary = saved.is_foreign(source), ""
     with silence():
-        if saved.is_foreign(source):
+        if foreign:
             checkpoint, summary = adopt.adopt(source, importing)
         else:
-            checkpoint, summary = Checkpoint.load(source), ""
+            checkpoint = Checkpoint.load(source)
             if flags := ", ".join(importing.given):
                 raise SentimentError(f"{source} holds its own tokenizer: leave out {flags}")
-    labels = checkpoint.manifest.labels
-    if check:
-        sample = read_labelled([Path(check)], reading, known_labels=labels)
-        return Loaded(checkpoint, sample, f"{summary}\n{sample.summary}".strip())
+        labels = checkpoint.manifest.labels
+        if check:
+            sample = read_labelled([Path(check)], reading, known_labels=labels)
+            summary = f"{summary}\n{sample.summary}".strip()
+            if foreign:
+                require_above_chance(checkpoint, sample, summary)
+            return Loaded(checkpoint, sample, summary)
     beside = sources.sample_beside(source)
     return Loaded(
         checkpoint, read_labelled([beside], known_labels=labels) if beside.exists() else None, summary
@@ -61,12 +65,18 @@ def load(source: Path, check: Name | None = None, **options: Any) -> Loaded:
 
 
 def export(
-    checkpoint: Checkpoint, convert: Convert, quantize: str, out: Path, sample: Examples | None = None
+    checkpoint: Checkpoint,
+    convert: Convert,
+    quantize: str,
+    out: Path,
+    sample: Examples | None = None,
+    *,
+    exact: bool = True,
 ) -> Exported:
     """Write `out` only if the converted file proves faithful."""
     with replacing(out) as temporary, silence():
         temporary.write_bytes(convert(with_probes(checkpoint), quantize))
-        return replace(check_file(checkpoint, temporary, quantize, sample), path=out)
+        return replace(check_file(checkpoint, temporary, quantize, sample, exact=exact), path=out)
 
 
 def name_output(source: Path, quantize: str, suffix: str, out: Name | None = None) -> Path:

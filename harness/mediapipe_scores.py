@@ -11,7 +11,7 @@ PYTHON = Path(__file__).parents[1] / ".tools/mediapipe/bin/python"  # from .ci/i
 
 def mediapipe_scores(model: Path, texts: Sequence[str]) -> list[dict[str, float]]:
     """Each text's labels and their scores, from one TextClassifier."""
-    command = [PYTHON, "-I", __file__, model]  # isolated, or benchmarks/mediapipe.py would hide the package
+    command = [PYTHON, "-I", __file__, model]  # isolated from our environment
     done = subprocess.run(list(map(str, command)), input=json.dumps(texts), capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr)

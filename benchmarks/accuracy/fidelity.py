@@ -1,5 +1,6 @@
 """Every exported file on every backend, against Keras, on all of IMDB's test split."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from runtime import Classifier
 
 
 def save_scores(model: str, backend: str, texts: str) -> None:
-    """Runs in the Python that has the backend."""
+    """What this module does as a program, in the Python that has the backend."""
     predictions = Classifier(model, backend=backend).predict_batch(shuffled(Path(texts))[0])
     np.save(WORK / "scores.npy", [[p.scores["positive"], p.label is None] for p in predictions])
 
@@ -30,15 +31,8 @@ def _rows(test: Path) -> Iterator[list[str]]:
         for name, (format_, _) in FILES.items():
             path = WORK / model / name
             for backend in ("litert", "tflite-runtime", "numpy") if format_ == "tflite" else ("onnxruntime",):
-                code = "import sys; from benchmarks.accuracy.fidelity import save_scores; save_scores(*sys.argv[1:])"
-                python(
-                    "-c",
-                    code,
-                    path,
-                    backend,
-                    test,
-                    executable=OLD_PYTHON if backend == "tflite-runtime" else None,
-                )
+                executable = OLD_PYTHON if backend == "tflite-runtime" else None
+                python("-m", __name__, path, backend, test, executable=executable)
                 scores, abstained = np.load(WORK / "scores.npy").T
                 yield [
                     *(model, name, f"{path.stat().st_size / 1000:,.0f}", backend),
@@ -52,3 +46,7 @@ def _rows(test: Path) -> Iterator[list[str]]:
 def fidelity(data: Path) -> None:
     header = ["Model", "File", "kB", "Backend", "Accuracy", "Equal labels", "Largest difference", "No label"]
     print_table(header, _rows(data / "imdb/test.csv.gz"))
+
+
+if __name__ == "__main__":
+    save_scores(*sys.argv[1:])

@@ -1,35 +1,57 @@
-"""The real MediaPipe's accuracy on IMDB's test split, beside our runtime's. Needs .ci/install-mediapipe."""
+"""The real MediaPipe's labels beside the ordinary file's. Needs .ci/install-mediapipe."""
 
+import argparse
 import tempfile
-from collections.abc import Sequence
+import time
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.peers.contenders import WORK
+import export
 from benchmarks.timing import print_table
-from export import tflite
 from harness.mediapipe_scores import mediapipe_scores
 from runtime import Classifier
 from runtime.labelled import read_labelled
 
+EVERYDAY = (
+    "dynasent/round1-test",
+    "dynasent/round2-test",
+    "tweets/test",
+    "goemotions/test",
+    "vader/products-test",
+)
+
 
 def mediapipe(data: Path) -> None:
-    test = read_labelled([data / "imdb/test.csv.gz"])
-
-    def row(name: str, path: Path, scores: Sequence[dict[str, float]] = ()) -> list[str]:
-        scores = scores or [prediction.scores for prediction in Classifier(path).predict_batch(test.texts)]
-        accuracy = np.mean(np.array([max(each, key=each.__getitem__) for each in scores]) == test.labels)
-        return [name, f"{accuracy:.2%}", f"{path.stat().st_size / 1e6:.2f} MB"]
+    sets = {name: read_labelled([data / f"{name}.csv.gz"]) for name in EVERYDAY}
+    texts = [text for examples in sets.values() for text in examples.texts]
+    truth = np.array([label for examples in sets.values() for label in examples.labels])
+    names = np.repeat(EVERYDAY, [len(examples) for examples in sets.values()])
 
     with tempfile.TemporaryDirectory() as folder:
-        ordinary, adapted = Path(folder, "ordinary.tflite"), Path(folder, "mediapipe.tflite")
-        export = [str(WORK / "bilstm/model.keras"), "--quantize", "int8", "--out"]
-        tflite.main([*export, str(ordinary)])
-        tflite.main([*export, str(adapted), "--target", "mediapipe"])
-        rows = [
-            row("Ordinary, in our runtime", ordinary),
-            row("For MediaPipe, in our runtime", adapted),
-            row("For MediaPipe, in MediaPipe", adapted, mediapipe_scores(adapted, test.texts)),
-        ]
-    print_table([f"int8 file, on {len(test.texts):,} reviews", "Accuracy", "Size"], rows)
+        ordinary = export.to_tflite("pretrained", quantize="int8", out=Path(folder, "ordinary.tflite"))
+        adapted = export.to_tflite(
+            "pretrained", quantize="int8", out=Path(folder, "m.tflite"), target="mediapipe"
+        )
+        # A text that the ordinary file gives no label counts as unequal, and as wrong.
+        ours = np.array([prediction.label for prediction in Classifier(ordinary.path).predict_batch(texts)])
+        start = time.perf_counter()
+        theirs = np.array([max(each, key=each.__getitem__) for each in mediapipe_scores(adapted.path, texts)])
+        seconds = time.perf_counter() - start
+
+    rows = []
+    for name, chosen in ({name: names == name for name in EVERYDAY} | {"All": names != ""}).items():
+        shares = [equal[chosen].mean() for equal in (theirs == ours, ours == truth, theirs == truth)]
+        rows.append([name, f"{chosen.sum():,}", *(f"{share:.2%}" for share in shares)])
+    print_table(
+        ["Test set", "Texts", "Equal labels", "Ordinary file's accuracy", "MediaPipe's accuracy"], rows
+    )
+    sizes = [f"{file.size / 1e6:.2f} MB" for file in (ordinary, adapted)]
+    header = ["Ordinary int8 file", "For MediaPipe", "A text in MediaPipe, with its start"]
+    print_table(header, [[*sizes, f"{seconds / len(texts) * 1000:.1f} ms"]])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    mediapipe(parser.parse_args().data)

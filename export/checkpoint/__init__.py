@@ -15,7 +15,6 @@ from export.checkpoint.safety import load_keras, loading
 from runtime import modelfile
 from runtime.backends import batching
 from runtime.classifier import Prediction, decide
-from runtime.errors import SentimentError
 from runtime.modelfile.manifest import Manifest
 from runtime.tables.atomic import replacing
 
@@ -35,7 +34,9 @@ class Checkpoint:
     @classmethod
     def load(cls, path: Path) -> Self:
         with loading(path):
-            manifest = Manifest.from_members(modelfile.zip_members(_whole(path), path), path)
+            content = path.read_bytes()
+            modelfile.check_seal(content, path, "checkpoint", "train")
+            manifest = Manifest.from_members(modelfile.zip_members(content, path), path)
         return cls(load_keras(path), manifest)
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:
@@ -66,21 +67,6 @@ class Checkpoint:
             return every_class(self.model(ids, training=False))
 
         return forward
-
-
-def _whole(path: Path) -> bytes:
-    """A checkpoint's bytes, or the reason why this file is none."""
-    content = path.read_bytes()
-    if modelfile.is_tflite(content) or (
-        modelfile.is_sealed(content) and not modelfile.is_checkpoint(content)
-    ):
-        raise SentimentError(f"{path} is an exported file: give the .keras checkpoint that it came from")
-    if content.startswith(b"\x80"):
-        raise SentimentError(
-            f"{path} is a pickle, and loading one runs code: save the model with model.save('model.keras')"
-        )
-    modelfile.check_seal(content, path, "checkpoint", "train")
-    return content
 
 
 def every_class(scores: Any) -> Any:

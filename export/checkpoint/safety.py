@@ -37,29 +37,27 @@ def loading(path: Path) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except SentimentError:
+    except (SentimentError, MemoryError):
         raise
     except Exception as error:  # Keras, h5py and zipfile share no base class
-        if isinstance(error, OSError) and error.errno in (
-            errno.EACCES,
-            errno.ENOSPC,
-        ):  # the file is not at fault
+        if getattr(error, "errno", None) in (errno.EACCES, errno.ENOSPC):  # the file is not at fault
             raise
         kind = "" if type(error) is ValueError else f"{type(error).__name__}: "
         cause = " ".join(f"{kind}{error}".split())[:300]
         raise SentimentError(f"{path} cannot be loaded ({cause}): copy or save it again") from error
 
 
-def unzipped(path: Path) -> dict[str, bytes]:
+def unzip(path: Path) -> dict[str, bytes]:
     with zipfile.ZipFile(path) as archive:
-        members = archive.infolist()
-        size = sum(member.file_size for member in members)
-        if size > (allowed := min(MAX_BYTES, _MAX_EXPANSION * path.stat().st_size)):
-            raise ValueError(f"it declares {size:,} bytes, far more than it holds")
-        for member in members:
-            if member.filename != WEIGHTS and member.file_size > _MAX_JSON_BYTES:
-                raise ValueError(f"{member.filename} is over {_MAX_JSON_BYTES >> 20} MB")
-        check_members(archive, members, allowed)
+        members, allowed = archive.infolist(), min(MAX_BYTES, _MAX_EXPANSION * path.stat().st_size)
+        weights = [member for member in members if member.filename == WEIGHTS]
+        try:
+            check_members(archive, weights, allowed)
+            check_members(
+                archive, [each for each in members if each.filename != WEIGHTS], min(allowed, _MAX_JSON_BYTES)
+            )
+        except SentimentError as error:
+            raise ValueError(error) from None  # for `loading`, which names the file
         return {member.filename: archive.read(member) for member in members}
 
 
@@ -84,10 +82,10 @@ def refuse_code(config: Any, stored: int) -> None:
             shape = (config.get("build_config") or {}).get("input_shape") or [1]
             features = shape[-1] if name != "Embedding" and isinstance(shape[-1], int) else 1
             refuse_oversized(name, config["config"], features, stored)
-        elif "class_name" in config and not (
-            name in _PLAIN or isinstance(getattr(_SETTINGS.get(module), name, None), type)
-        ):
-            raise unsupported(name)
+        elif "class_name" in config:
+            is_setting = isinstance(getattr(_SETTINGS.get(module), name, None), type)  # such as a regularizer
+            if not is_setting and name not in _PLAIN:
+                raise unsupported(name)
         config = list(config.values())
     if isinstance(config, list):
         for value in config:
@@ -97,8 +95,9 @@ def refuse_code(config: Any, stored: int) -> None:
 def load_keras(path: Path) -> Any:
     """The model in a checkpoint, by Keras's own loader."""
     with loading(path):
-        members = unzipped(path)
-        stored = sum(array.size for array in hdf5.parse(members[WEIGHTS])[1].values())
+        members = unzip(path)
+        _, arrays = hdf5.parse(members[WEIGHTS])
+        stored = sum(array.size for array in arrays.values())
         # With compile=False Keras skips the outermost model's optimizer and loss, but not a nested model's.
         refuse_code(json.loads(members[CONFIG]) | {"compile_config": None}, stored)
         return keras.saving.load_model(path, compile=False, safe_mode=True)

@@ -1,6 +1,6 @@
 """From someone's own Keras file, and what they say about it, to a checkpoint."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +9,18 @@ from export.foreign import network, saved, vocabulary
 from export.foreign.saved import Layer
 from export.foreign.vocabulary import Vocabulary
 from export.graph.lowering import plain
-from export.options import MAX_LENGTH, ImportOptions
+from export.options import MAX_LENGTH, ImportOptions, name_flag
 from runtime.errors import SentimentError
 from runtime.modelfile.manifest import Manifest
 from runtime.text.padding import Padding
 
 _QUESTIONS = {
-    "vocab": "--vocab FILE: a Tokenizer's to_json(), a word index or a word list. Ids from Keras's one_hot "
-    "cannot be recovered, as its hash changes with each process: such a model must be trained again",
+    "vocab": "--vocab FILE: a Tokenizer's to_json(), or with --tokenizer KIND a word index or a word list. "
+    "Ids from Keras's one_hot change with each process, so such a model must be trained again",
     "padding": "--padding pre|post: as given to pad_sequences, whose default is pre",
     "truncating": "--truncating pre|post: as given to pad_sequences, whose default is pre",
     "max_length": "--max-length N: the number of ids that texts are padded and cut to",
-    "labels": "--labels NAME,NAME: the classes in the order of the outputs; for one sigmoid, 0 and then 1",
+    "outputs": "--labels NAME,NAME: the classes in the order of the outputs; for one sigmoid, 0 and then 1",
 }
 
 
@@ -30,37 +30,36 @@ def adopt(path: Path, options: ImportOptions) -> tuple[Checkpoint, str]:
         source = saved.read(path)
         network.refuse_unsupported(source)
         layers = list(source.model.leaves())
-        rows = [layer.settings["input_dim"] for layer in layers if layer.kind == "Embedding"]
+        sizes = [layer.settings["input_dim"] for layer in layers if layer.kind == "Embedding"]
         vectorizers = [layer for layer in layers if layer.kind == "TextVectorization"]
-        if not rows or len(vectorizers) > 1:
+        if not sizes or len(vectorizers) > 1:
             raise SentimentError("the model must have an Embedding, and at most one TextVectorization")
-        vectorizer = vectorizers[0] if vectorizers else None
+        rows, vectorizer = min(sizes), next(iter(vectorizers), None)
+        options = _complete(path, options, _read_settings(layers, vectorizer))
+        words = _read_vocabulary_or_ask(path, options, vectorizer, rows)
+        assert options.max_length and options.padding and options.truncating
+        padding = Padding(length=options.max_length, pad=options.padding, cut=options.truncating)
+        model, added = network.rebuild(source, options.max_length)
 
-        answers = _answers(path, _stated(layers, vectorizer), options)
-        padding = Padding(length=answers["max_length"], pad=answers["padding"], cut=answers["truncating"])
-        model, added = network.rebuild(source, answers["max_length"])
-        labels = _labels(options.outputs, model.output_shape[-1])
-        words = _vocabulary(vectorizer, options, min(rows), options.encoding or "utf-8")
-
-    release = ".".join(map(str, source.release))
+    labels, classes = options.outputs, max(model.output_shape[-1], 2)
+    if len(labels) != classes:
+        raise SentimentError(
+            f"the model has {classes} classes and --labels names {len(labels)}: name each one"
+        )
+    keras = f"Keras {'.'.join(map(str, source.release))}"
     manifest = Manifest(
         labels=labels,
         rules=words.rules,
         vocabulary=words.entries(),
         padding=padding,
-        details={"saved_by": f"Keras {release}"},
+        details={"saved_by": keras},
     )
-    first = min(words.index, key=words.index.__getitem__)
-    unknown = words.rules.unknown_id
     lines = [
-        f"Saved by Keras {release}. Outputs: {', '.join(labels)}"
-        + (f", after adding a {added}" if added else ""),
-        f"Tokenizing as {words.origin}: {len(words.index):,} words for {min(rows):,} embedding rows, "
-        f"from {first!r} at id {words.index[first]}; unknown words "
-        + ("are left out" if unknown is None else f"get id {unknown}"),
+        f"Saved by {keras}. Outputs: {', '.join(labels)}" + (f", after adding a {added}" if added else ""),
+        words.describe(rows),
         f"Texts become {padding.length:,} ids: padding {padding.pad}, truncating {padding.cut}",
     ]
-    if count := words.private_words():
+    if count := words.count_private():
         lines.append(
             f"Warning: {count:,} of its words look like e-mail addresses, URLs or long numbers. "
             "Anyone who gets the exported file can read them"
@@ -68,62 +67,55 @@ def adopt(path: Path, options: ImportOptions) -> tuple[Checkpoint, str]:
     return Checkpoint(model, manifest), "\n".join(lines)
 
 
-def _stated(layers: list[Layer], vectorizer: Layer | None) -> dict[str, Any]:
+def _read_settings(layers: list[Layer], vectorizer: Layer | None) -> dict[str, Any]:
     """What the model's file settles, under the names of the options."""
     if vectorizer:
-        vocabulary.vectorization_rules(vectorizer.settings)  # refuses before anything is asked
+        vocabulary.make_layer_rules(vectorizer.settings)  # refuses before anything is asked
         length = vectorizer.settings["output_sequence_length"]
-        return {
-            "padding": "post",
-            "truncating": "post",
-            "max_length": length,
-            "vocab": _has_words(vectorizer),
-        }
+        return {"padding": "post", "truncating": "post"} | ({"max_length": length} if length else {})
     for layer in layers:
         shape = plain(layer.settings.get("batch_input_shape") or layer.settings.get("batch_shape"))
-        if length := (shape[1] if shape else None) or layer.settings.get("input_length"):
+        if length := (shape and shape[1]) or layer.settings.get("input_length"):
             return {"max_length": length}
     return {}
 
 
-def _has_words(vectorizer: Layer) -> bool:
-    """The setting may be the path of a file instead, which is never opened."""
-    return bool(vectorizer.words or isinstance(vectorizer.settings.get("vocabulary"), list | dict))
+def _complete(path: Path, options: ImportOptions, settings: dict[str, Any]) -> ImportOptions:
+    for name, value in settings.items():
+        if getattr(options, name) not in (None, value):
+            raise SentimentError(f"{path} holds its own {name} ({value}): leave out {name_flag(name)}")
+    if not 1 <= (length := settings.get("max_length", 1)) <= MAX_LENGTH:
+        raise SentimentError(f"the model takes {length:,} ids, and the limit is {MAX_LENGTH:,}")
+    return replace(options, **settings)
 
 
-def _answers(path: Path, stated: dict[str, Any], options: ImportOptions) -> dict[str, Any]:
+def _read_vocabulary_or_ask(
+    path: Path, options: ImportOptions, vectorizer: Layer | None, rows: int
+) -> Vocabulary:
     """Ask for all that is missing at once, since each try costs TensorFlow's start."""
-    given = vars(options) | {"labels": options.outputs}
-    for name, value in stated.items():
-        if value and given[name] and given[name] != value:
-            own = "vocabulary" if name == "vocab" else f"{name} ({value})"
-            raise SentimentError(f"{path} holds its own {own}: leave out --{name.replace('_', '-')}")
-    answers: dict[str, Any] = {name: stated.get(name) or given[name] for name in _QUESTIONS}
-    if missing := [question for name, question in _QUESTIONS.items() if not answers[name]]:
-        raise SentimentError("\n  ".join([f"{path} does not say all that a device needs, so give", *missing]))
-    if answers["max_length"] > MAX_LENGTH:
-        raise SentimentError(
-            f"the model takes {answers['max_length']:,} ids, and the limit is {MAX_LENGTH:,}"
-        )
-    return answers
-
-
-def _labels(labels: Sequence[str], outputs: int) -> Sequence[str]:
-    classes = max(outputs, 2)
-    if len(labels) != classes:
-        raise SentimentError(
-            f"the model has {classes} classes and --labels names {len(labels)}: name each one"
-        )
-    return labels
-
-
-def _vocabulary(vectorizer: Layer | None, options: ImportOptions, rows: int, codec: str) -> Vocabulary:
-    if vectorizer is None:
-        return vocabulary.read(options, rows, codec)
-    if options.tokenizer or options.num_words:
+    if vectorizer and (options.tokenizer or options.num_words):
         raise SentimentError("the model has a TextVectorization: leave out --tokenizer and --num-words")
-    if options.vocab:
-        return vocabulary.read(options, rows, codec, vectorizer.settings)
-    if vectorizer.words:
-        return vocabulary.of_layer(vectorizer.settings, vocabulary.lines_of(vectorizer.words, codec), rows)
-    return vocabulary.of_layer(vectorizer.settings, plain(vectorizer.settings["vocabulary"]), rows)
+    missing = {name: question for name, question in _QUESTIONS.items() if not getattr(options, name)}
+    if vectorizer and (own := _list_own_words(vectorizer, options.encoding)):
+        if options.vocab:
+            raise SentimentError(f"{path} holds its own vocabulary: leave out --vocab")
+        del missing["vocab"]
+        words = vocabulary.from_layer(vectorizer.settings, own, rows)
+    elif options.vocab:
+        try:
+            words = vocabulary.read(options, rows, vectorizer.settings if vectorizer else None)
+        except SentimentError as error:
+            if not missing:
+                raise
+            missing["vocab"] = str(error)
+    if missing:
+        opening = f"{path} does not say all that a device needs, so give"
+        raise SentimentError("\n  ".join([opening, *missing.values()]))
+    return words
+
+
+def _list_own_words(vectorizer: Layer, encoding: str | None) -> list[str]:
+    if vectorizer.words:  # Keras writes this file in the locale's encoding, and with its line ends
+        return vocabulary.decode(vectorizer.words, encoding).replace("\r\n", "\n").split("\n")
+    words = plain(vectorizer.settings.get("vocabulary"))
+    return words if isinstance(words, list) else []  # or else the path of a file, which is never opened

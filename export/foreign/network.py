@@ -7,14 +7,14 @@ runs what a file names. Here a file only chooses among known layers and gives th
 import inspect
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 
 from export.checkpoint import safety
 from export.foreign.saved import MODELS, Layer, Saved
-from export.graph import lowering, require_activation
+from export.graph import lowering, name_of, require_activation
 from export.graph.lowering import PASSIVE_LAYERS, plain, unsupported
 from export.layers import keras2_hard_sigmoid
 from export.options import MAX_LENGTH
@@ -60,14 +60,13 @@ def rebuild(saved: Saved, length: int) -> tuple[Any, str | None]:
     """The model, ending in probabilities, and the activation that it took to get there, if any."""
     ids = keras.Input((length,), dtype="int32")
     scores = _Builder(saved).call(saved.model, ids)
-    added = _missing_activation(scores, saved.loss)
+    added = _choose_activation(scores, saved.loss)
     return keras.Model(ids, keras.layers.Activation(added)(scores) if added else scores), added
 
 
-def _missing_activation(scores: Any, loss: Any) -> str | None:
+def _choose_activation(scores: Any, loss: Any) -> str | None:
     last = scores._keras_history.operation
-    activation = keras.activations.softmax if isinstance(last, keras.layers.Softmax) else None
-    ending = getattr(getattr(last, "activation", activation), "__name__", type(last).__name__)
+    ending = name_of(getattr(last, "activation", last)).lower()  # a Softmax layer has no `activation`
     lowering.require_one_row(scores.shape)
     if ending == "softmax" and scores.shape[1] == 1:
         raise SentimentError(
@@ -86,25 +85,36 @@ def _missing_activation(scores: Any, loss: Any) -> str | None:
             f"the model ends in no activation, and its loss ({name}) lacks from_logits=True, so its "
             "outputs may be no logits: if they are, add a sigmoid or softmax Activation and save it again"
         )
-    return "sigmoid" if scores.shape[1] == 1 or (loss and "Binary" in loss["class_name"]) else "softmax"
+    binary = scores.shape[1] == 1 or (loss and "Binary" in loss["class_name"])
+    return "sigmoid" if binary else "softmax"
 
 
-def _references(value: Any) -> list[tuple[str, int]]:
-    """The tensors in a nest of them, each as a layer's name and which of that layer's calls made it."""
+class _Reference(NamedTuple):
+    """A tensor, by what made it."""
+
+    layer: str
+    call: int
+
+
+def _find_references(value: Any) -> list[_Reference]:
     if isinstance(value, dict):
-        return _references(value.get("keras_history") or list(value.values()))
-    if not isinstance(value, list):
-        return []
-    if len(value) > 2 and isinstance(value[0], str) and isinstance(value[1], int):
-        return [(value[0], value[1])]
-    return [reference for item in value for reference in _references(item)]
+        return _find_references(value.get("keras_history") or list(value.values()))
+    match value:
+        case [str(layer), int(call), _, *_]:
+            return [_Reference(layer, call)]
+        case list():
+            return [reference for item in value for reference in _find_references(item)]
+    return []
 
 
-def _arguments(call: Any) -> tuple[list[tuple[str, int]], Mapping[str, Any]]:
+def _split_call(call: Any) -> tuple[list[_Reference], Mapping[str, Any]]:
     """A call's input tensors and its keyword arguments."""
-    if isinstance(call, dict):
-        return _references(call["args"]), call["kwargs"]
-    return _references(call), call[0][3] if isinstance(call[0], list) and len(call[0]) > 3 else {}
+    match call:
+        case {"args": arguments, "kwargs": keywords}:  # Keras 3
+            return _find_references(arguments), keywords
+        case [[_, _, _, keywords], *_]:  # Keras 2 lists them with each input
+            return _find_references(call), keywords
+    return _find_references(call), {}
 
 
 class _Builder:
@@ -123,7 +133,7 @@ class _Builder:
                 x = self.call(inner, x)
             return x
         if layer.kind in MODELS:
-            return self._functional(layer, x)
+            return self._call_functional(layer, x)
         if layer.kind in _SKIPPED:
             return x
         if layer.operation:
@@ -133,59 +143,60 @@ class _Builder:
         elif x.dtype == "int32" and layer.kind != "Embedding":
             raise SentimentError(f"the model must begin with an Embedding, not with {layer.kind}")
         if layer in self._built:
-            return _bounded(self._built[layer], x)
+            return _call_within_bounds(self._built[layer], x)
         if not all(np.isfinite(array).all() for array in layer.weights):
             raise SentimentError(
                 f"the layer {layer.settings['name']} has weights that are NaN or infinite, so training "
                 "diverged or the file is damaged: give an earlier or another copy"
             )
         features = 1 if isinstance(x, list) or layer.kind == "Embedding" else x.shape[-1]
-        built = self._built[layer] = self._layer(layer.kind, layer.settings, features)
-        result = _bounded(built, x)
+        built = self._built[layer] = self._build(layer.kind, layer.settings, features)
+        result = _call_within_bounds(built, x)
         built.set_weights(layer.weights)
         return result
 
-    def _functional(self, model: Layer, x: Any) -> Any:
+    def _call_functional(self, model: Layer, x: Any) -> Any:
         layers = {layer.settings["name"]: layer for layer in model.layers}
-        first, last = (_references(model.settings[key]) for key in ("input_layers", "output_layers"))
+        first, last = (_find_references(model.settings[key]) for key in ("input_layers", "output_layers"))
         lowering.require_one_each(first, last)
         tensors = {first[0]: x}
 
-        def tensor(name: str, number: int) -> Any:
-            if (name, number) not in tensors:
-                layer = layers[name]
-                # Releases count a nested model's calls from 0 or from 1.
-                if layer.kind in MODELS and len(layer.calls) > 1:
+        def compute(reference: _Reference) -> Any:
+            if reference not in tensors:
+                layer = layers[reference.layer]
+                nested = layer.kind in MODELS  # releases count such a model's calls from 0 or from 1
+                if nested and len(layer.calls) > 1:
                     raise unsupported(f"{layer.kind}, nested and called more than once,")
-                references, keywords = _arguments(layer.calls[0 if layer.kind in MODELS else number])
-                inputs = [tensor(*reference) for reference in references]
-                unmasked = not any(map(_masked, inputs))
+                references, keywords = _split_call(layer.calls[0 if nested else reference.call])
+                inputs = list(map(compute, references))
                 for key, value in keywords.items():
-                    if value is True or (_references(value) and (key != "mask" or unmasked)):
+                    usual_mask = key == "mask" and any(map(_is_masked, inputs))
+                    if value is True or (_find_references(value) and not usual_mask):
                         raise unsupported(f"{layer.kind}, called with {key},")
-                tensors[name, number] = self.call(layer, inputs if len(inputs) > 1 else inputs[0])
-            return tensors[name, number]
+                tensors[reference] = self.call(layer, inputs if len(inputs) > 1 else inputs[0])
+            return tensors[reference]
 
-        return tensor(*last[0])
+        return compute(last[0])
 
-    def _layer(self, kind: str, saved: Mapping[str, Any], features: int) -> Any:
+    def _build(self, kind: str, saved: Mapping[str, Any], features: int) -> Any:
         if kind == "TimeDistributed":  # the layers that it may wrap treat each step alike anyway
-            layer = self._layer(saved["layer"]["class_name"], saved["layer"]["config"], features)
+            layer = self._build(saved["layer"]["class_name"], saved["layer"]["config"], features)
             layer.supports_masking = self._passes_masks
             return layer
         if kind in PASSIVE_LAYERS:
             return keras.layers.Identity()
         layer_class = getattr(keras.layers, kind)
-        if missing := (_ALWAYS_SAVED & inspect.signature(layer_class).parameters.keys()) - saved.keys():
+        expected = _ALWAYS_SAVED.intersection(inspect.signature(layer_class).parameters)
+        if missing := expected.difference(saved):
             raise ValueError(f"its layer {kind} lacks the setting {min(missing)}")
         settings = {key: plain(saved[key]) for key in _SETTINGS if key in saved}
         safety.refuse_oversized(kind, settings, features, self._stored)
         for key in ("activation", "recurrent_activation"):
             if key in saved:
-                settings[key] = self._activation(saved[key])
+                settings[key] = self._find_activation(saved[key])
         for key in ("layer", "backward_layer"):
             if saved.get(key):
-                settings[key] = self._layer(saved[key]["class_name"], saved[key]["config"], features)
+                settings[key] = self._build(saved[key]["class_name"], saved[key]["config"], features)
         if kind == "GRU":
             settings.setdefault("reset_after", False)
         if kind == "LeakyReLU" and "alpha" in saved:
@@ -197,23 +208,23 @@ class _Builder:
             layer.supports_masking = self._passes_masks
         return layer
 
-    def _activation(self, saved: Any) -> Any:
+    def _find_activation(self, saved: Any) -> Any:
         if isinstance(saved, dict):  # a function such as tf.nn.relu, or a layer
-            theirs = str(saved.get("module")).startswith(("tensorflow.", "keras", "builtins"))
-            function = saved["class_name"] == "function"
-            saved = saved["config"] if function and theirs else f"{saved.get('module')}.{saved['class_name']}"
+            module, kind = str(saved.get("module")), saved["class_name"]
+            stock = kind == "function" and module.startswith(("tensorflow.", "keras", "builtins"))
+            saved = saved["config"] if stock else f"{module}.{kind}"
         if saved == "hard_sigmoid" and self._release < (3,):
             return keras2_hard_sigmoid
         return require_activation({"swish": "silu", "softmax_v2": "softmax"}.get(saved, saved))
 
     def _refuse_odd_merge(self, kind: str, inputs: list[Any]) -> None:
         """Releases of Keras disagree on these, and none says so in its files."""
-        masked = list(map(_masked, inputs))
+        masked = list(map(_is_masked, inputs))
         if any(masked) and (kind == "Multiply" or not all(masked)):
             raise unsupported(f"{kind} of masked{'' if all(masked) else ' and unmasked'} sequences")
 
 
-def _bounded(layer: Any, x: Any) -> Any:
+def _call_within_bounds(layer: Any, x: Any) -> Any:
     """`layer(x)`. Windows and merges have no weights to prove their sizes by."""
     result = layer(x)
     (window,) = getattr(layer, "pool_size", None) or getattr(layer, "kernel_size", [1])
@@ -226,5 +237,5 @@ def _bounded(layer: Any, x: Any) -> Any:
     return result
 
 
-def _masked(tensor: Any) -> bool:
+def _is_masked(tensor: Any) -> bool:
     return getattr(tensor, "_keras_mask", None) is not None

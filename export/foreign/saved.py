@@ -21,6 +21,7 @@ from runtime.modelfile.manifest import MANIFEST
 MODELS = ("Sequential", "Functional", "Model")
 # Where a layer's arrays lie in a .keras file, in the order of `get_weights`.
 _PLACES = ("", "/cell", "/layer", "/forward_layer/cell", "/backward_layer/cell")
+_WORD_STARTS = re.compile("(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])")
 
 
 @dataclass(eq=False)
@@ -73,7 +74,7 @@ def read(path: Path) -> Saved:
     return _read_hdf5(path) if h5py.is_hdf5(path) else _read_zip(path)
 
 
-def _release(version: str) -> tuple[int, ...]:
+def _parse_release(version: str) -> tuple[int, ...]:
     release = tuple(map(int, version.split(".")[:2]))
     if release[0] not in (2, 3):
         raise SentimentError(f"Keras {version} saved this model, and only Keras 2 and 3 are understood")
@@ -92,19 +93,21 @@ def _read_zip(path: Path) -> Saved:
             layer.weights += [found[str(i)] for i in range(len(found))]
         seen: Counter[str] = Counter()
         for child in (child for child in layer.layers if not child.operation):
-            name = re.sub("(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", child.kind).lower()
-            fill(child, f"{place}/layers/{name}{f'_{seen[name]}' if seen[name] else ''}".lstrip("/"))
+            name = _WORD_STARTS.sub("_", child.kind).lower()  # as in conv1d, conv1d_1, simple_rnn
+            numbered = f"{name}_{seen[name]}" if seen[name] else name
+            fill(child, f"{place}/layers/{numbered}".lstrip("/"))
             seen[name] += 1
 
-    members = {tidy(name): content for name, content in safety.unzipped(path).items()}
+    members = {tidy(name): content for name, content in safety.unzip(path).items()}
     config = json.loads(members[safety.CONFIG])
     model = Layer.of(config)
     arrays: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
-    for name, array in hdf5.read(members[safety.WEIGHTS])[1].items():
+    _, stored = hdf5.read(members[safety.WEIGHTS])
+    for name, array in stored.items():
         folder, _, number = tidy(name).rpartition("/")
         arrays[folder][number] = array
     fill(model, "")
-    release = _release(json.loads(members["metadata.json"])["keras_version"])
+    release = _parse_release(json.loads(members["metadata.json"])["keras_version"])
     return Saved(release, model, (config.get("compile_config") or {}).get("loss"))
 
 
@@ -125,7 +128,7 @@ def _read_hdf5(path: Path) -> Saved:
         names = attributes[group]["weight_names"] if group in attributes else ()
         _share_out([arrays[f"{group}/{text(name)}"] for name in names], layer)
     loss = json.loads(root.get("training_config", "{}")).get("loss")
-    return Saved(_release(text(root["keras_version"])), model, loss)
+    return Saved(_parse_release(text(root["keras_version"])), model, loss)
 
 
 def _share_out(weights: list[np.ndarray], owner: Layer) -> None:
@@ -133,20 +136,24 @@ def _share_out(weights: list[np.ndarray], owner: Layer) -> None:
     if owner.kind not in MODELS:
         owner.weights = weights
         return
-    slots = [
-        (not trained, layer) for layer in owner.leaves() for trained in _trained(layer.kind, layer.settings)
-    ]
-    for (_, layer), array in zip(sorted(slots, key=lambda slot: slot[0]), weights, strict=False):
+    trained: list[Layer] = []  # each layer once for each of its arrays
+    frozen: list[Layer] = []
+    for layer in owner.leaves():
+        for trainable in _list_trainable(layer.kind, layer.settings):
+            (trained if trainable else frozen).append(layer)
+    for layer, array in zip(trained + frozen, weights, strict=False):
         layer.weights.append(array)
 
 
-def _trained(kind: str, settings: Mapping[str, Any]) -> list[bool]:
+def _list_trainable(kind: str, settings: Mapping[str, Any]) -> list[bool]:
     """For each of a layer's arrays, whether it was trainable."""
     trainable, bias = settings.get("trainable", True), settings.get("use_bias", True)
     if kind in ("Bidirectional", "TimeDistributed"):
-        inner = _trained(settings["layer"]["class_name"], settings["layer"]["config"])
+        inner = _list_trainable(settings["layer"]["class_name"], settings["layer"]["config"])
         return [trainable and each for each in inner] * (2 if kind == "Bidirectional" else 1)
     if kind == "BatchNormalization":
         return [trainable] * (settings["scale"] + settings["center"]) + [False, False]
-    counts = {"Embedding": 1, "Dense": 1 + bias, "Conv1D": 1 + bias}
-    return [trainable] * (2 + bias if kind in RECURRENT_LAYERS else counts.get(kind, 0))
+    counts = {"Embedding": 1, "Dense": 1 + bias, "Conv1D": 1 + bias} | dict.fromkeys(
+        RECURRENT_LAYERS, 2 + bias
+    )
+    return [trainable] * counts.get(kind, 0)

@@ -19,11 +19,14 @@ from ai_edge_litert.interpreter import Interpreter
 import export
 from export import onnx, pipeline, sources, tflite
 from export.checkpoint import Checkpoint
+from export.probes import PROBE_TEXTS, make_up_texts, with_probes
 from runtime import Classifier, SentimentError
 from runtime.backends.ops import OPS
 from runtime.classifier import PRETRAINED
 from runtime.evaluate import evaluate
 from runtime.labelled import read_labelled
+from runtime.text.tokenizer import Tokenizer
+from train.text.rules import standard_rules
 
 FILES = [("tflite", "none"), ("tflite", "float16"), ("tflite", "int8"), ("onnx", "none"), ("onnx", "int8")]
 FORMAT_1 = Path(__file__).parents[1] / "runtime/format-1"
@@ -125,24 +128,49 @@ def test_onnx_has_real_lstm_nodes(checkpoint, exported):
     assert (types.count("LSTM"), types.count("Loop")) == (2, 0)
 
 
-@pytest.mark.parametrize("damage", ["weights", "vocabulary"])
+@pytest.mark.parametrize("damage", ["vocabulary", "scale", "one word"])
 def test_the_check_stops_a_damaged_model(default_checkpoint, tmp_path, damage):
     def damaged(checkpoint, quantize):
+        manifest, model = checkpoint.manifest, Checkpoint.load(default_checkpoint).model
+        table = max(model.weights, key=lambda weights: weights.shape[0])
+        vectors = table.numpy()
         if damage == "vocabulary":
-            shifted = ["", *checkpoint.manifest.vocabulary[:-1]]
-            return tflite.convert(
-                replace(checkpoint, manifest=replace(checkpoint.manifest, vocabulary=shifted)), quantize
-            )
-        other = Checkpoint.load(default_checkpoint).model
-        table = max(other.weights, key=lambda weights: weights.shape[0])
-        table.assign(table * (np.arange(table.shape[0]) % 2)[:, None].astype("float32"))
-        return tflite.convert(replace(checkpoint, model=other), quantize)
+            manifest = replace(manifest, vocabulary=["", *manifest.vocabulary[:-1]])
+        elif damage == "scale":
+            vectors *= 1.15
+        else:
+            vectors[manifest.tokenizer().ids("boring")] = 0
+        table.assign(vectors)
+        return tflite.convert(Checkpoint(model, manifest), quantize)
 
+    sample = read_labelled([sources.sample_beside(default_checkpoint)])
     out = tmp_path / "model.tflite"
     out.write_text("earlier")
     with pytest.raises(SentimentError, match="not faithful"):
-        pipeline.export(Checkpoint.load(default_checkpoint), damaged, "int8", out)
+        pipeline.export(Checkpoint.load(default_checkpoint), damaged, "int8", out, sample)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_the_probes_need_every_kind_of_rule():
+    rules = standard_rules()
+    words = ["", "", "good", "so", "yes", "🙂", "🙁", "out", "of", "fucking", "absolut", "##ly"]
+
+    def ids_under(rules):
+        return [Tokenizer(rules, words).ids(text).tolist() for text in PROBE_TEXTS]
+
+    lacking = [replace(rules, pieces=False), replace(rules, respellings=())]
+    for guard in "&</@.*:;^":  # markup, links, ratings, swearing and emoticons
+        others = [each for each in rules.substitutions if each.guard != guard]
+        lacking.append(replace(rules, substitutions=others))
+    assert [each for each in lacking if ids_under(each) == ids_under(rules)] == []
+
+
+def test_made_up_texts_hold_whole_words_and_one_spelling_of_each(default_checkpoint):
+    checkpoint = Checkpoint.load(default_checkpoint)
+    vocabulary = ["", "", "!", "anna bob carl", "##ing", "good ##good", "Good", "##s"]
+    manifest = replace(checkpoint.manifest, vocabulary=vocabulary)
+    assert set(" ".join(make_up_texts(manifest)).split()) == {"anna", "good"}
+    assert with_probes(replace(checkpoint, manifest=manifest)).manifest.probes[-1].text == "anna"
 
 
 @pytest.mark.parametrize("name", ["windowed", "looped"])

@@ -1,10 +1,13 @@
 import random
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
+import keras
+import numpy as np
 import pytest
 
-from export import pipeline, sources, tflite
+from export import pipeline, tflite
 from export.checkpoint import Checkpoint
 from export.formats import mediapipe
 from harness.mediapipe_scores import PYTHON, mediapipe_scores
@@ -12,15 +15,36 @@ from runtime import Classifier, SentimentError
 from runtime.modelfile.manifest import Manifest
 from runtime.text.padding import Padding
 from runtime.text.rules import Rules
+from tests.export.cases import checkpoint_of
 from tests.export.foreign.models import BILSTM, SAVED, adopted, answers_of
 from train.text.rules import standard_rules
 
-WORDS = ["", "", "!", "good", "dont", "its", "café", "strasse", "καλοσ", "lamour", "👍", "<START>"]
-STANDARD = Manifest(labels=["a", "b"], rules=standard_rules(), vocabulary=WORDS, padding=Padding(multiple=8))
+FORMAT_1 = Path(__file__).parents[1] / "runtime/format-1/windowed.keras"
+WORDS = [
+    *["", "", "!", "good gud", "dont", "it", "its", "we", "will", "film", "amour", "lamour", "café", "καλοσ"],
+    *["👍", "🙂", "🙁", "❤", "out", "of", "10", "shit", "好", "す", "ご"],
+    *(start + letter for start in ("", "##") for letter in "abcdefghijklmnopqrstuvwxyz"),
+]
+STANDARD = Manifest(
+    labels=["x", "y", "z"], rules=standard_rules(), vocabulary=WORDS, padding=Padding(multiple=8)
+)
+TEXTS = [
+    "",
+    "good Good gOOd, GUD... film!!",
+    "don't Don’t DON'T dont it's It’s we'll film's l'amour 'good'",
+    'good!<br /><br />Good&quot;good&quot;\n"good" &amp; film',
+    "CAFÉ ΚΑΛΟΣ καλος 好好 すご",
+    "good👍🏽👍 ❤️ 🦩 film",
+    "good :) film :-( <3 ;D 10/10 sh*t",
+    "@some_one good @Shop film #good",
+    "good https://ab.co/a-b?c=d. Film http://t.co/xyz we",
+    "goof flim unheard",
+    "good film, " * 20,
+]
 PIECES = [
     *["good", "Good", "BAD", "awful", "don't", "Don’t", "it's", "café", "ΟΔΟΣ", "<br />", "<p>", "<br", "/>"],
-    *["&amp;", "&quot;", "&eacute;", "<PAD>", "<START>", "<UNKNOWN>", "👍🏽", "❤️"],
-    *"        !?.,-'’\\]^<&\t\n\r\x85\xa0\u200d\u0301好",
+    *["&amp;", "&quot;", "[PAD]", "[CLS]", "[UNK]", "##", "👍🏽", "❤️", ":)", "http://"],
+    *"        !?.,-_@'’…\\]^<&\t\n\v\r\x85\xa0\u200d\u0301好",
 ]
 
 
@@ -28,22 +52,41 @@ def adapted(manifest, length=None):
     return mediapipe.adapt(Checkpoint(None, manifest), length).manifest
 
 
+def export_random_model(manifest, path):
+    """Its scores change with every id, and with every id's place."""
+    padding = Padding(length=32)
+    model = checkpoint_of(padding, [keras.layers.Embedding(len(WORDS), 2), keras.layers.Flatten()]).model
+    checkpoint = mediapipe.adapt(Checkpoint(model, replace(manifest, padding=padding)))
+    pipeline.export(checkpoint, mediapipe.convert, "none", path)
+    return checkpoint
+
+
 @pytest.mark.parametrize(
-    ("text", "ids"),
-    [
-        ("good Good GOOD gOOd", [3, 3, 3, 1]),
-        ("don't Don’t DON'T dont it's It’s", [4, 4, 4, 4, 5, 5]),
-        ("good!<br /><br />Good?&quot;good&quot;\ngood", [3, 3, 3, 3]),
-        ("Café Straße καλος L'amour 👍🏽", [6, 7, 8, 9, 10]),
-    ],
+    "changes", [{}, {"pieces": False, "start_id": 5}, {"pieces": False, "unknown_id": None}]
 )
-def test_usual_spellings_keep_their_ids(text, ids):
-    assert adapted(STANDARD).tokenizer().ids(text).tolist() == ids
+def test_the_graph_mends_mediapipes_tokens(changes, tmp_path):
+    words = [word for word in WORDS if not (changes and word.startswith("##"))]
+    manifest = replace(STANDARD, rules=replace(STANDARD.rules, **changes), vocabulary=words)
+    checkpoint = export_random_model(manifest, tmp_path / "m.tflite")
+    # Without pieces, the model finds `films` unknown, and MediaPipe reads `film`.
+    texts = [text.replace("film's", "") if changes else text for text in TEXTS]
+    predictions = Classifier(tmp_path / "m.tflite").predict_batch(texts)
+    for text, prediction, expected in zip(texts, predictions, checkpoint.scores(texts), strict=True):
+        np.testing.assert_allclose(list(prediction.scores.values()), expected, atol=1e-5, err_msg=text)
 
 
-def test_a_model_that_tells_capitals_apart_gets_no_more_spellings():
-    vocabulary = adapted(replace(STANDARD, rules=Rules())).vocabulary
-    assert vocabulary == ["<PAD>", "<UNKNOWN>", *WORDS[2:-1], ""]
+def test_the_command_compares_with_the_ordinary_file(default_checkpoint, tmp_path, capsys):
+    out, sample = tmp_path / "m.tflite", tmp_path / "texts.csv"
+    # The ordinary file gives the last text no label, and MediaPipe does.
+    sample.write_text(
+        "text,label\nIt's great!,positive\nThe worst,negative\nAwful,positive\nΚαλή ταινία,negative"
+    )
+    options = f"--target mediapipe --quantize int8 --length 64 --check {sample} --out {out}"
+    tflite.main([str(default_checkpoint), *options.split()])
+    printed = capsys.readouterr().out
+    assert "In MediaPipe, 75.00% of 4 texts get the ordinary file's label" in printed
+    assert "Accuracy: the ordinary file " in printed
+    assert "Keras" not in printed
 
 
 def test_length():
@@ -59,11 +102,8 @@ def test_length():
     ("changes", "reason"),
     [
         ({"rules": Rules(hash_buckets=10)}, "hashes words"),
-        ({"rules": Rules(unknown_id=None)}, "leaves out"),
-        ({"rules": Rules(distinct=True)}, "leaves out"),
-        ({"rules": Rules(stop_words=["the"])}, "leaves out"),
+        ({"rules": Rules(distinct=True)}, "leaves out repeated"),
         ({"padding": Padding(length=9, pad="pre")}, "pads on the left"),
-        ({"vocabulary": ["", "", *"很好吃的", "ok"]}, "single characters"),
     ],
 )
 def test_rules_that_mediapipe_cannot_follow_are_refused(changes, reason):
@@ -90,7 +130,7 @@ def assert_mediapipe_equals_our_runtime(path, reviews):
     rng = random.Random(0)
     odd = ["".join(rng.choices(PIECES, k=rng.randrange(25))) for _ in range(500)]
     a, b = "A wonderful film, I loved it!", "DULL, and it doesn’t end."
-    texts = [a, b, a, "", *odd, *(text for text, _ in reviews[-200:])]
+    texts = [a, b, a, *TEXTS, *odd, *(text for text, _ in reviews[-200:])]
     actual = mediapipe_scores(path, texts)
     assert actual[0] == actual[2] != actual[1]
     for text, scores, ours in zip(texts, actual, Classifier(path).predict_batch(texts), strict=True):
@@ -102,7 +142,7 @@ def assert_mediapipe_equals_our_runtime(path, reviews):
 @pytest.mark.parametrize("quantize", ["none", "float16", "int8"])
 def test_the_real_mediapipe_gives_the_checked_scores(quantize, reviews, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    tflite.main([str(sources.PRETRAINED), "--target", "mediapipe", "--quantize", quantize])
+    tflite.main(["pretrained", "--target", "mediapipe", "--quantize", quantize])
     path = tmp_path / f"artifacts/pretrained.{quantize}.mediapipe.tflite".replace(".none", "")
     with zipfile.ZipFile(path) as archive:
         assert {member.compress_type for member in archive.infolist()} == {zipfile.ZIP_STORED}
@@ -118,10 +158,12 @@ def test_an_imported_model(reviews, tmp_path):
 
 
 @pytest.mark.full
-def test_three_classes_with_a_start_id_and_few_delimiters(three_class_checkpoint, reviews, tmp_path):
-    checkpoint = Checkpoint.load(three_class_checkpoint)
-    rules = Rules(lower="ascii", characters=[(33, 47, "delete")], start_id=5)
-    checkpoint = replace(checkpoint, manifest=replace(checkpoint.manifest, rules=rules))
-    pipeline.export(mediapipe.adapt(checkpoint, 40), mediapipe.convert, "none", tmp_path / "m.tflite")
-    scores, *_ = assert_mediapipe_equals_our_runtime(tmp_path / "m.tflite", reviews)
-    assert sorted(scores) == ["horror", "negative", "positive"]
+def test_a_model_that_shows_any_wrong_id(reviews, tmp_path):
+    export_random_model(replace(STANDARD, rules=replace(STANDARD.rules, start_id=5)), tmp_path / "m.tflite")
+    assert_mediapipe_equals_our_runtime(tmp_path / "m.tflite", reviews)
+
+
+@pytest.mark.full
+def test_a_model_of_format_1(reviews, tmp_path):
+    file = tflite.to_tflite(FORMAT_1, target="mediapipe", out=tmp_path / "m.tflite")
+    assert_mediapipe_equals_our_runtime(file.path, reviews)

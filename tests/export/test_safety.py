@@ -13,9 +13,10 @@ import keras
 import pytest
 from keras import layers
 
-from export import onnx, tflite
+from export import android, onnx, tflite
 from export.checkpoint import Checkpoint
 from runtime import SentimentError, modelfile
+from runtime.classifier import PRETRAINED
 from runtime.modelfile.manifest import Manifest
 from runtime.text.padding import Padding
 from runtime.text.rules import Rules
@@ -63,12 +64,42 @@ def test_an_ordinary_checkpoint_loads(checkpoint):
         (lambda content: b"", "cut short"),
         (lambda content: content[:5000] + b"x" * 50 + content[5050:], "checksum is wrong"),
         (lambda content: content.replace(b"manifest.json", b"manifest.jsoX"), "checksum is wrong"),
-        (lambda content: pickle.dumps("model"), "is a pickle"),
+        (lambda content: pickle.dumps("model"), "is a pickle,"),
+        (lambda content: pickle.dumps({"good": 1}), "is a pickled dict"),
+        (lambda content: b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "git lfs pull"),
+        (lambda content: b"\n\n<!DOCTYPE html>\n<html>", "is a web page"),
+        (lambda content: keras.Sequential([layers.Dense(1)]).to_json().encode(), "without their weights"),
+        (lambda content: modelfile.with_members(b"", {"archive/data.pkl": ""}), "is a PyTorch"),
+        (lambda content: b'\x40\0\0\0\0\0\0\0{"weight":{"dtype":"F32"', "safetensors"),
     ],
 )
 def test_a_broken_checkpoint(checkpoint, change, message):
     checkpoint.write_bytes(change(checkpoint.read_bytes()))
     assert message in refusal(checkpoint)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        (
+            "model.json",
+            '{"format": "layers-model", "modelTopology": {"class_name": "Sequential"}}',
+            "TensorFlow.js",
+        ),
+        ("saved_model.pb", "\x08\x01\x12", "is a SavedModel"),
+    ],
+)
+def test_a_model_that_is_a_folder(name, content, message, tmp_path):
+    (tmp_path / name).write_text(content)
+    assert message in refusal(tmp_path)
+    assert message in refusal(tmp_path / name)
+
+
+def test_android_takes_the_pretrained_model_by_name(tmp_path):
+    (tmp_path / "src/main").mkdir(parents=True)
+    (tmp_path / "src/main/AndroidManifest.xml").touch()
+    android.main(["pretrained", "--project", str(tmp_path)])
+    assert (tmp_path / android.ASSET).read_bytes() == PRETRAINED.read_bytes()
 
 
 def test_a_full_disk_is_not_blamed_on_the_file(checkpoint, monkeypatch):
@@ -118,7 +149,7 @@ def test_a_checkpoint_that_names_code_or_huge_sizes(checkpoint, change, message)
 
 def test_a_zip_that_unpacks_to_far_more(checkpoint):
     checkpoint.write_bytes(modelfile.with_members(checkpoint.read_bytes(), {"filler": "0" * 10**7}))
-    assert "far more than it holds" in refusal(checkpoint)
+    assert "model.keras cannot be loaded (it unpacks to 9 MB" in refusal(checkpoint)
 
 
 def edit_layer(file, place, **changes):

@@ -1,5 +1,6 @@
 """Models that other releases of Keras saved give their old ids and scores. saved/make.py made them."""
 
+import json
 import shutil
 import zipfile
 
@@ -58,6 +59,53 @@ def test_all_that_is_missing_is_asked_for_at_once():
     asked = [line.split()[0] for line in str(caught.value).splitlines()[1:]]
     assert asked == ["--vocab", "--padding", "--truncating", "--labels"]
     assert "one_hot" in str(caught.value)
+
+
+def test_a_word_lists_kind_is_asked_for_with_the_rest(tmp_path):
+    (tmp_path / "words.txt").write_text("good\nfilm")
+    with pytest.raises(SentimentError, match=r"(?s)--padding.*--truncating.*--labels.*give --tokenizer"):
+        adopted(SAVED / BILSTM, labels="", vocab=tmp_path / "words.txt")
+
+
+@pytest.fixture(scope="module")
+def own_model(reviews, tmp_path_factory):
+    """A folder with a model that was trained as in a tutorial, its words, and texts to check it on."""
+    folder, (texts, labels) = tmp_path_factory.mktemp("own"), zip(*reviews[:2000], strict=True)
+    keras.utils.set_random_seed(0)
+    tokenizer = tf.keras.preprocessing.text.Tokenizer(2000)
+    tokenizer.fit_on_texts(texts)
+    body = [layers.Embedding(2000, 8), layers.GlobalAveragePooling1D(), layers.Dense(1, "sigmoid")]
+    model = keras.Sequential([keras.Input((100,)), *body])
+    model.compile(keras.optimizers.Adam(0.02), "binary_crossentropy")
+    ids = keras.utils.pad_sequences(tokenizer.texts_to_sequences(texts), 100)
+    model.fit(ids, np.array(labels) == "positive", epochs=3, verbose=0)
+    model.save(folder / "their.keras")
+    words = list(tokenizer.word_index)[:1999]
+    (folder / "right.json").write_text(json.dumps(words))
+    (folder / "shifted.json").write_text(json.dumps(words[7:]))
+    for count in (30, 400):
+        rows = [json.dumps({"text": text, "label": label}) for text, label in reviews[-count:]]
+        (folder / f"{count}.jsonl").write_text("\n".join(rows))
+    return folder
+
+
+@pytest.mark.parametrize("count", [30, 400])
+def test_a_model_at_chance_is_not_exported(own_model, count, tmp_path):
+    def export(vocab, labels):
+        files = {
+            "vocab": own_model / vocab,
+            "check": own_model / f"{count}.jsonl",
+            "out": tmp_path / "m.tflite",
+        }
+        return tflite.to_tflite(
+            own_model / "their.keras", tokenizer="tokenizer", labels=labels, **files, **SIDES
+        )
+
+    for wrong in (("shifted.json", "negative,positive"), ("right.json", "positive,negative")):
+        with pytest.raises(SentimentError, match=r"(?s)guessing would get.*--labels is not.*--vocab is from"):
+            export(*wrong)
+    assert list(tmp_path.iterdir()) == []
+    assert export("right.json", ["negative", "positive"]).file_accuracy > 0.7
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import json
 import random
 import struct
 import zipfile
-from contextlib import suppress
+from functools import partial
 
 import h5py
 import numpy as np
@@ -40,6 +40,17 @@ def flipped(content, count):
         yield content[:place] + bytes([content[place] ^ 1 << rng.randrange(8)]) + content[place + 1 :]
 
 
+def unless_refused(function, inputs):
+    """The results for those inputs that get no `SentimentError`."""
+    results = []
+    for each in inputs:
+        try:
+            results.append(function(each))
+        except SentimentError:
+            continue
+    return results
+
+
 def cut_short(content, count):
     return [content[:size] for size in range(len(content) - 1, 0, -len(content) // count)]
 
@@ -53,21 +64,15 @@ def test_a_model_that_is_cut_short(name, load):
 
 def test_a_flipped_bit_never_changes_the_scores_of_a_keras_file(load):
     answers = answers_of(BRANCHES)
-    for content in flipped((SAVED / BRANCHES).read_bytes(), 300):
-        with suppress(SentimentError):
-            scores = load(BRANCHES, content).scores(answers["texts"])
-            np.testing.assert_allclose(scores, answers["scores"], atol=1e-5)
+    checkpoints = unless_refused(partial(load, BRANCHES), flipped((SAVED / BRANCHES).read_bytes(), 300))
+    assert 0 < len(checkpoints) < 300  # a few bits, such as those of dates, mean nothing
+    for checkpoint in checkpoints:
+        np.testing.assert_allclose(checkpoint.scores(answers["texts"]), answers["scores"], atol=1e-5)
 
 
 def test_flipped_bits_in_an_h5_file(load):
     """It has no checksum, so damage to a weight cannot be told from another model."""
-    refused = 0
-    for content in flipped((SAVED / BILSTM).read_bytes(), 20):
-        try:
-            load(BILSTM, content)
-        except SentimentError:
-            refused += 1
-    assert 0 < refused < 20
+    assert 0 < len(unless_refused(partial(load, BILSTM), flipped((SAVED / BILSTM).read_bytes(), 20))) < 20
 
 
 def test_an_h5_file_that_keeps_the_hdf5_library_in_a_loop(load, monkeypatch):
@@ -119,14 +124,21 @@ def test_odd_settings(kind, key, load, tmp_path, monkeypatch):
         members = {name: archive.read(name) for name in archive.namelist()}
     config = json.loads(members["config.json"])
     settings = next(layer["config"] for layer in config["config"]["layers"] if layer["class_name"] == kind)
-    settings["padding"] = "same"  # so that a window of any size fits
-    for settings[key] in (None, -1, 0.5, 10**9, 10**30, "x", [], [None, 10**9], [None, 2.5]):
+
+    def export_with(value):
+        settings[key] = value
         with zipfile.ZipFile(tmp_path / "odd", "w") as archive:
             for name, content in (members | {"config.json": json.dumps(config)}).items():
                 archive.writestr(name, content)
-        with suppress(SentimentError):
-            checkpoint = load(BRANCHES, (tmp_path / "odd").read_bytes())
-            pipeline.export(checkpoint, tflite.convert, "none", tmp_path / "odd.tflite")
+        checkpoint = load(BRANCHES, (tmp_path / "odd").read_bytes())
+        return pipeline.export(checkpoint, tflite.convert, "none", tmp_path / "odd.tflite")
+
+    assert export_with(settings[key]).agreement == 1
+    if "padding" in settings:
+        settings["padding"] = "same"  # so that a window of any size fits
+    odd = None, -1, 0.5, 10**9, 10**30, "x", [], [None, 10**9], [None, 2.5]
+    files = unless_refused(export_with, odd)
+    assert all(file.largest_difference < 1e-4 for file in files)
 
 
 @pytest.mark.parametrize("name", [BILSTM, "keras-2.15.0-imdb.h5"])
@@ -134,12 +146,12 @@ def test_a_damaged_vocabulary(name, tmp_path):
     def entries(content):
         (tmp_path / "words").write_bytes(content)
         options = ImportOptions(**answers_of(name)["options"] | {"vocab": tmp_path / "words"})
-        return vocabulary.read(options, 40, "utf-8").entries()
+        return vocabulary.read(options, 40).entries()
 
     whole = (SAVED / f"{name}.vocab").read_bytes()
     for content in cut_short(whole, 50):
         with pytest.raises(SentimentError, match="--vocab"):
             entries(content)
-    for content in flipped(whole, 300):
-        with suppress(SentimentError):
-            assert len(entries(content)) <= 40
+    vocabularies = unless_refused(entries, flipped(whole, 300))
+    assert 0 < len(vocabularies) < 300
+    assert max(map(len, vocabularies)) <= 40

@@ -24,9 +24,9 @@ texts = st.lists(st.text(AWKWARD, max_size=30) | st.text(max_size=8), min_size=2
 def read(tmp_path_factory):
     path = tmp_path_factory.mktemp("vocabulary") / "words"
 
-    def read(content, rows=1000, codec="utf-8", layer=None, **options):
+    def read(content, rows=1000, layer=None, **options):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return vocabulary.read(ImportOptions(vocab=path, **options), rows, codec, layer)
+        return vocabulary.read(ImportOptions(vocab=path, **options), rows, layer)
 
     return read
 
@@ -57,7 +57,7 @@ def test_a_text_vectorization_gives_its_own_ids(texts, standardize):
     # get_vocabulary goes through NumPy's strings, which lose a NUL at the end of a word.
     keys, numbers = source._lookup_layer.lookup_table.export()
     ordered = [key.decode() for _, key in sorted(zip(numbers.numpy(), keys.numpy(), strict=True))]
-    words = vocabulary.of_layer(source.get_config(), ordered, 1000)
+    words = vocabulary.from_layer(source.get_config(), ordered, 1000)
     for text, expected in zip(texts, source(texts).numpy(), strict=True):
         assert ids(words, text) == expected[expected > 0].tolist()
 
@@ -106,7 +106,10 @@ def test_a_tokenizer_that_went_through_json_twice(read):
         ('{"1": "good"}', {}, "from words to ids"),
         ("", {}, "no words"),
         ("café".encode("cp1252"), {}, "--encoding"),
-        (pickle.dumps({"good": 1}), {}, "pickle"),
+        (pickle.dumps({"good": 1}), {}, r"a pickled dict.*json\.dumps\(word_index\)"),
+        (pickle.dumps({"good": 1}, 0), {}, "a pickled dict"),
+        (pickle.dumps(fitted()), {}, r"a pickle,.*to_json\(\)"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9", {}, "git lfs pull"),
         (fitted().to_json()[:-9], {}, "damaged"),
         (fitted().to_json(), {"rows": 2}, "--num-words 2"),
         (fitted(char_level=True).to_json(), {}, "char_level=True"),
@@ -128,7 +131,7 @@ def test_private_words_are_kept_and_counted(read):
     source = KerasTokenizer(filters="")
     source.fit_on_texts(["mail a@example.com or https://example.com on 5550100123 in 2020"])
     words = read(source.to_json())
-    assert words.private_words() == 3
+    assert words.count_private() == 3
     assert ids(words, "a@example.com") == [2]
 
 
