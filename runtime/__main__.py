@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BufferedIOBase
 from pathlib import Path
@@ -17,7 +18,7 @@ from runtime.cli.arguments import add_model_arguments, load_classifier
 from runtime.cli.command import Arguments, command
 from runtime.errors import SentimentError
 from runtime.explain import WordEffect
-from runtime.streaming import TOO_LONG, as_fields, chunks, predict_each, waiting_lines
+from runtime.streaming import READ_BYTES, TOO_LONG, as_fields, chunks, predict_each, waiting_lines
 from runtime.tables.lines import BAD_BYTE, STANDARD_STREAM
 from runtime.tables.options import ReadOptions
 
@@ -117,6 +118,11 @@ def _standard_input(codec: str) -> Iterator[list[str]]:
     if sys.stdin.isatty():
         keys = "Ctrl-Z and Enter end" if sys.platform == "win32" else "Ctrl-D ends"
         print(f"Type one text a line. {keys}.", file=sys.stderr)
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # it may be no pipe. A usual one holds too few lines for a fast batch
+            fcntl.fcntl(sys.stdin, fcntl.F_SETPIPE_SZ, READ_BYTES)
     for count, lines in enumerate(waiting_lines(cast(BufferedIOBase, sys.stdin.buffer), codec)):
         if not count and _JSON_DOCUMENT.match(lines[0]):
             raise SentimentError(
@@ -184,7 +190,9 @@ def main(argv: Arguments) -> None:
         raise SentimentError(
             "standard output is closed, so the answers would be lost: use --input and --output"
         )
-    gc.set_threshold(100_000)  # by default, each chunk's rows and predictions are searched for cycles many times
+    gc.set_threshold(
+        100_000
+    )  # by default, each chunk's rows and predictions are searched for cycles many times
     if arguments.input:
         if arguments.texts or arguments.explain:
             parser.error("--input goes with neither TEXT nor --explain")

@@ -128,7 +128,7 @@ def as_examples(
 
 
 def _as_label(value: Any) -> str:
-    if isinstance(value, bytes | list | tuple | set | dict) or getattr(value, "ndim", 0):
+    if isinstance(value, bytes | list | tuple | set | dict) or getattr(value, "ndim", 0) > 0:
         raise TypeError(f"a label must be a str or a number, not {type(value).__name__}")
     return "" if is_missing(value) else str(value).strip()
 

@@ -12,8 +12,9 @@ from runtime.tables.lines import BAD_BYTE, MAX_ROW_CHARACTERS, Decoder
 from runtime.text.splitter import MAX_CHARACTERS
 
 # Enough for `predict_batch` to find texts of like length, and little beside a Pi's memory.
-CHUNK_ITEMS = 4_096
+CHUNK_ITEMS = 16_384
 CHUNK_CHARACTERS = 2_000_000
+READ_BYTES = 2**20
 TOO_LONG = f"the text is over the limit of {MAX_CHARACTERS:,} characters: split it up"
 
 Item = TypeVar("Item")
@@ -37,7 +38,7 @@ def chunks(
 
 def as_fields(prediction: Prediction | None, effects: Sequence[WordEffect] | None = None) -> dict[str, Any]:
     """The object that `--json` prints. None stands for a text that is too long, as in `predict_each`."""
-    fields = {name: getattr(prediction, name, None) for name in Prediction.__match_args__}
+    fields: dict[str, Any] = {name: getattr(prediction, name, None) for name in Prediction.__match_args__}
     if prediction is None:
         fields["error"] = TOO_LONG
     if effects is not None:
@@ -63,7 +64,7 @@ def waiting_lines(stream: BufferedIOBase, codec: str) -> Iterator[list[str]]:
     """
     decoder = Decoder(codec)
     unfinished, count, first_bad = "", 0, None
-    for block in chain(decoder.blocks(stream.read1), [""]):
+    for block in chain(decoder.blocks(lambda: stream.read1(READ_BYTES)), [""]):
         if first_bad is None and BAD_BYTE in block:
             first_bad = count + 1 + block.count("\n", 0, block.index(BAD_BYTE))
         if len(unfinished) > MAX_ROW_CHARACTERS:

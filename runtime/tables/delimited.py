@@ -2,9 +2,11 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, count, islice
 from typing import NamedTuple
 
 from runtime.errors import SentimentError
@@ -17,6 +19,7 @@ from runtime.tables.table import SAMPLE_ROWS, Layout, Row, Table
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)(?:\s?,)?\s*")
 _KINDS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with bars"}
+_BLOCK_LINES = 256
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 _STRAY_QUOTE = 'has a stray or unclosed quote: put the cell in quotes, and write each quote inside it as ""'
 _OPENED = r'"(?:[^"]++|"")*+'
@@ -144,50 +147,72 @@ def _unusual_separators(head: list[str]) -> list[str]:
 
 
 def _records(lines: Iterator[str], dialect: _Dialect, skipped: int = 0) -> Iterator[Row]:
-    """Split lines into cells. The csv module sees only lines with quotes, since it is far slower."""
-    separator, width, spaced = dialect
-    one_column = separator == NO_SEPARATOR
-    waiting: list[str] = []  # lines that were read but not yet used, the next one last
-    number, last, size = 0, skipped, 0  # the row's first line, last line and characters
+    return chain.from_iterable(_Splitter(lines, dialect, skipped).blocks())
 
-    def feed() -> Iterator[str]:
-        nonlocal last, size
-        while line := waiting.pop() if waiting else next(lines, ""):
-            last, size = last + 1, size + len(line)
+
+class _Splitter:
+    """Splits lines into cells: many at once where they are regular, and otherwise with care."""
+
+    def __init__(self, lines: Iterator[str], dialect: _Dialect, skipped: int) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
+        self._lines, self._dialect = lines, dialect
+        self._one_column = dialect.separator == NO_SEPARATOR
+        delimiter = "," if self._one_column else dialect.separator
+        self._parse = partial(csv.reader, delimiter=delimiter, skipinitialspace=dialect.spaced, strict=True)
+        self._waiting: deque[str] = deque()  # lines that were read but not yet used
+        self._used = skipped
+
+    def blocks(self) -> Iterator[Iterator[Row]]:
+        for lines in chunks(self._lines, len, _BLOCK_LINES):
+            try:
+                rows = list(self._parse(lines))
+            except csv.Error:
+                rows = []
+            if len(rows) == len(lines) and (not self._one_column or set(map(len, rows)) == {1}):
+                yield map(Row, count(self._used + 1), rows)
+                self._used += len(rows)
+            else:
+                self._waiting += lines
+                yield self._one_by_one()
+
+    def _one_by_one(self) -> Iterator[Row]:
+        while self._waiting:
+            line, number = self._waiting[0], self._used + 1
+            if '"' not in line or self._quotes_are_text(line):
+                self._waiting.popleft()
+                self._used = number
+                yield Row(number, self._split_plainly(line))
+                continue
+            try:
+                yield Row(number, next(self._parse(self._feed(number))))
+            except csv.Error:
+                if self._used > number or line.count('"') % 2:  # so nobody can tell where the row ends
+                    raise SentimentError(f"row {number:,} {_STRAY_QUOTE}") from None
+                cells = self._split_plainly(line)
+                yield Row(number, cells, _STRAY_QUOTE if any(cell.count('"') % 2 for cell in cells) else "")
+
+    def _split_plainly(self, line: str) -> list[str]:
+        line = line.rstrip("\r\n")
+        cells = [line] if self._one_column else line.split(self._dialect.separator)
+        return [cell.lstrip(" ") for cell in cells] if self._dialect.spaced else cells
+
+    def _feed(self, number: int) -> Iterator[str]:
+        """As many lines as the row that starts at `number` takes."""
+        size = 0
+        while line := self._waiting.popleft() if self._waiting else next(self._lines, ""):
+            self._used, size = self._used + 1, size + len(line)
             if size > MAX_ROW_CHARACTERS:
                 raise row_too_long(number)
             yield line
 
-    def quotes_are_text(line: str) -> bool:
+    def _quotes_are_text(self, line: str) -> bool:
         """Much TSV is written without quoting, so a quote there joins lines only if they need joining."""
-        if one_column:
+        if self._one_column:
             return not line.startswith('"')
-        if _TSV_LINE.fullmatch(line):
+        if self._dialect.separator != "\t" or _TSV_LINE.fullmatch(line):
             return False
         if not _OPEN_TSV_LINE.fullmatch(line):
             return True
-        waiting.append(next(lines, ""))
-        return all(either.count("\t") == width - 1 for either in (line, waiting[-1]) if either)
-
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
-    quoted = csv.reader(
-        feed(), delimiter="," if one_column else separator, skipinitialspace=spaced, strict=True
-    )
-    loose = one_column or separator == "\t"
-    split_at = "\n" if one_column else separator
-    while line := waiting.pop() if waiting else next(lines, ""):
-        number, problem = last + 1, ""
-        if '"' in line and not (loose and quotes_are_text(line)):
-            waiting.append(line)
-            size = 0
-            try:
-                yield Row(number, next(quoted))
-                continue
-            except csv.Error:
-                if last > number or line.count('"') % 2:  # so nobody can tell where the row ends
-                    raise SentimentError(f"row {number:,} {_STRAY_QUOTE}") from None
-                if any(cell.count('"') % 2 for cell in line.split(split_at)):
-                    problem = _STRAY_QUOTE
-        last = number
-        cells = line.rstrip("\r\n").split(split_at)
-        yield Row(number, [cell.lstrip(" ") for cell in cells] if spaced else cells, problem)
+        if len(self._waiting) == 1:
+            self._waiting += islice(self._lines, 1)
+        return all(each.count("\t") == self._dialect.width - 1 for each in islice(self._waiting, 2))

@@ -22,7 +22,7 @@ MAX_ROW_CHARACTERS = 5_000_000
 MAX_EXPANSION = 500
 SMALL_BYTES = 16 * 2**20
 BAD_BYTE = "\udcff"  # stands for what cannot be decoded. It is a lone surrogate, which no real text has
-_BLOCK_BYTES = 2**18
+_BLOCK_BYTES = 2**16
 
 codecs.register_error("mark-bad-byte", lambda error: (BAD_BYTE, cast(UnicodeDecodeError, error).end))
 
@@ -46,11 +46,11 @@ class Decoder:
     def refusal(self, cause: object) -> SentimentError:
         return not_decodable((self._decoder.encoding or self._unmarked).name, cause)
 
-    def blocks(self, read: Callable[[int], bytes]) -> Iterator[str]:
+    def blocks(self, read: Callable[[], bytes]) -> Iterator[str]:
         """The text of each read, with `BAD_BYTE` where it is damaged."""
         first = more = True
         while more:
-            more = bool(content := read(_BLOCK_BYTES))
+            more = bool(content := read())
             try:
                 block = self._decoder.decode(content, final=not more)
             except UnicodeError as error:
@@ -78,7 +78,7 @@ class TextFile:
         stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         characters, line = 0, 1
         try:
-            for block in self.decoder.blocks(stream.read):
+            for block in self.decoder.blocks(lambda: stream.read(_BLOCK_BYTES)):
                 if BAD_BYTE in block:
                     line += block.count("\n", 0, block.index(BAD_BYTE))
                     raise self.decoder.refusal(f"see line {line:,}")
