@@ -41,7 +41,7 @@ def pure_wheels(source, example, machine, tmp_path_factory):
 
 @pytest.fixture(params=SYSTEMS)
 def pi(request, tool, pure_wheels, example, machine, tmp_path):
-    """A Pi after the offline install, with its system, and the processor and backend that it should report."""
+    """A Pi after the offline install, its system, and the processor and backend that it should report."""
     name, backend = SYSTEMS[request.param]
     root = tool("arm") / name
     emulator, processor, reported = PROCESSORS[name.split("-")[1]]

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -11,24 +12,7 @@ from runtime.classifier import PRETRAINED
 
 pytestmark = pytest.mark.full
 
-WORKERS = """
-import json, multiprocessing, os, sys
-from runtime import Classifier
-
-def inherited(text):
-    return classifier.predict(text)
-
-if __name__ == "__main__":
-    method, backend, path = sys.argv[1:]
-    texts = json.load(sys.stdin)
-    classifier = Classifier(path, backend=backend, threads=2)
-    os.remove(path)
-    classifier.predict_batch(texts)
-    expected = list(map(classifier.predict, texts))
-    with multiprocessing.get_context(method).Pool(2) as pool:
-        actual = pool.map(inherited if method == "fork" else classifier.predict, texts)
-    print(len(actual), actual == expected)
-"""
+WORKERS = Path(__file__).with_name("workers.py")
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
@@ -39,8 +23,7 @@ if __name__ == "__main__":
 def test_workers_give_the_parents_answers(method, name, backend, environment, pretrained_onnx, texts):
     there = environment(name)
     shutil.copy(pretrained_onnx if backend == "onnxruntime" else PRETRAINED, there.folder / "model")
-    (there.folder / "job.py").write_text(WORKERS)
-    assert there.python("job.py", method, backend, "model", stdin=json.dumps(texts)).stdout == "27 True\n"
+    assert there.python(WORKERS, method, backend, "model", stdin=json.dumps(texts)).stdout == "27 True\n"
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])

@@ -1,5 +1,7 @@
 """Every kind of exported file in the oldest interpreters that we allow."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -13,25 +15,7 @@ INTERPRETERS = [
     ("oldest", "onnxruntime", "onnx"),
 ]
 
-A_B_A = """
-import sys
-import numpy as np
-from tflite_runtime.interpreter import Interpreter
-
-for path in sys.argv[1:]:
-    interpreter = Interpreter(path)
-    (ids,), (scores,) = interpreter.get_input_details(), interpreter.get_output_details()
-    interpreter.allocate_tensors()
-
-    def run(seed):
-        values = np.random.default_rng(seed).integers(2, 500, ids["shape"], np.int32)
-        interpreter.set_tensor(ids["index"], values)
-        interpreter.invoke()
-        return interpreter.get_tensor(scores["index"]).tolist()
-
-    a, b, again = run(0), run(1), run(0)
-    print(a == again, a == b)
-"""
+A_B_A = Path(__file__).with_name("bare_interpreter.py")
 
 
 @pytest.fixture(scope="module")
@@ -75,4 +59,4 @@ def test_every_layer_agrees(name, backend, format_, environment, layer_files, ag
 
 def test_a_bare_interpreter_keeps_no_state(environment, files):
     paths = [PRETRAINED, *files["tflite"]]
-    assert environment("oldest").python("-c", A_B_A, *paths).stdout == "True False\n" * 10
+    assert environment("oldest").python(A_B_A, *paths).stdout == "True False\n" * 10

@@ -8,18 +8,14 @@ from packaging.requirements import Requirement
 
 pytestmark = pytest.mark.full
 
-DESCRIBE = """
-import sys, numpy, importlib.util
-print(*sys.version_info[:2], *numpy.__version__.split(".")[:2], importlib.util.find_spec("tensorflow"))
-"""
 
-
-@pytest.mark.parametrize(("name", "versions"), [("oldest", "3 11 1 24 "), ("newest", "3 14 2 ")])
-def test_the_runtimes_tests_pass(name, versions, environment, source):
+@pytest.mark.parametrize(("name", "python", "numpy"), [("oldest", "3.11", "1.24"), ("newest", "3.14", "2")])
+def test_the_runtimes_tests_pass(name, python, numpy, environment, source):
     there = environment(name)
-    described = there.python("-c", DESCRIBE).stdout
-    assert described.startswith(versions)
-    assert described.endswith(" None\n")
+    assert there.python("--version").stdout.startswith(f"Python {python}.")
+    installed = there.python("-m", "pip", "freeze").stdout
+    assert f"\nnumpy=={numpy}." in installed
+    assert "tensorflow" not in installed
     there.folder = source
     there.python("-m", "pytest", "-q", "--tb=short", "tests/runtime")
 
