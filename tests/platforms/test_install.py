@@ -30,6 +30,12 @@ def test_the_wheel_is_pure_python_and_holds_only_the_product(wheel):
     assert not {path.suffix for path in paths} & {".so", ".pyc"}
 
 
+def test_the_wheel_lacks_no_file_of_the_three_packages(wheel, source, machine):
+    tracked = machine([], source).run("git", "ls-files", "runtime", "export", "train").stdout.splitlines()
+    with zipfile.ZipFile(wheel) as archive:
+        assert set(tracked) - set(archive.namelist()) == set()
+
+
 def test_the_base_install_adds_no_native_code_but_numpys(base):
     (packages,) = base.folder.glob("venv/lib/*/site-packages")
     native = {path.relative_to(packages).parts[0] for path in packages.rglob("*.so")}
