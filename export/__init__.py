@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from export.onnx import to_onnx
     from export.tflite import to_tflite
+    from export.web import to_web
 
-__all__ = ["to_onnx", "to_tflite"]
+__all__ = ["to_onnx", "to_tflite", "to_web"]
 
 
 def __getattr__(name: str) -> Any:

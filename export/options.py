@@ -52,14 +52,13 @@ def split_options(
     if not isinstance(labels, Mapping):
         labels = {name: name for name in map(str, () if labels is None else labels)}
     renamed = {str(old): new for old, new in labels.items()}
-    outputs = list(dict.fromkeys(renamed.values()))
-    numbers = [str(number) for number in range(len(outputs))]
-    if set(renamed) == set(numbers) != set(outputs):  # as in 1=positive,0=negative
-        outputs = [renamed[number] for number in numbers]
-
     importing = {name: options.pop(name, None) for name in IMPORT_ONLY}
     importing["vocab"] = importing["vocab"] and Path(importing["vocab"])
     reading = ReadOptions(labels=renamed, **options)
+    outputs = reading.label_names
+    numbers = [str(number) for number in range(len(outputs))]
+    if set(renamed) == set(numbers) != set(outputs):  # as in 1=positive,0=negative
+        outputs = [renamed[number] for number in numbers]
     return ImportOptions(outputs=outputs, encoding=reading.encoding, **importing), reading
 
 

@@ -1,5 +1,6 @@
 """Keras's tokenizers and their vocabularies, as rules for ours that give the same ids."""
 
+import codecs
 import json
 import re
 import string
@@ -8,6 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import webencodings
 
 from export import sources
 from export.options import IMDB, TOKENIZER, TOKENIZERS, VECTORIZATION, ImportOptions
@@ -141,12 +144,13 @@ def read(options: ImportOptions, rows: int, layer: Mapping[str, Any] | None = No
 
 
 def decode(content: bytes, encoding: str | None) -> str:
+    """A byte-order mark overrides `encoding`."""
+    codec = codecs.lookup(encoding or "utf-8")
     try:
-        return content.decode(encoding or "utf-8").removeprefix("\ufeff")
+        text, _ = webencodings.decode(content, webencodings.Encoding(codec.name, codec), "strict")
     except UnicodeError as error:
-        raise SentimentError(
-            f"the vocabulary cannot be read: {not_decodable(encoding or 'utf-8', error)}"
-        ) from None
+        raise SentimentError(f"the vocabulary cannot be read: {not_decodable(codec.name, error)}") from None
+    return text
 
 
 def _parse(path: Path, encoding: str | None) -> Any:

@@ -39,15 +39,13 @@ _HAN = (0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x2A6DF),
 # Emoji and signs. MediaPipe leaves them inside a word, which is unknown as a whole unless they are pieces.
 _SIGNS = (0xA0, 0xB7), (0x2000, 0x20BF), (0x2600, 0x27BF), (0xFE0F, 0xFE0F), (0x1F1E6, 0x1FAFF)
 
+_SUBJECTS = "i", "you", "he", "she", "it", "we", "they", "that", "who"
 _PHRASES = (
     *map("".join, product(":;=", ("", "-", "'"), ")(/|dps")),
     *["<3", "</3", "^^", "^_^", "-_-", "<br>", "<br/>", "<p>", "</p>", "&amp;", "&quot;", "&lt;", "&gt;"],
     *map("/".join, product(map(str, range(11)), ("5", "10"))),
     *["f*ck", "f**k", "f***", "f*cking", "f**king", "f***ing", "sh*t", "s**t", "'ll", "o'clock", "y'all"],
-    *map(
-        "'".join,
-        product(["i", "you", "he", "she", "it", "we", "they", "that", "who"], ["m", "re", "ve", "d", "ll"]),
-    ),
+    *map("'".join, product(_SUBJECTS, ("m", "re", "ve", "d", "ll"))),
     *map("{}'ve".format, ["would", "could", "should", "must", "might"]),
     *map("{}n't".format, ["do", "does", "did", "is", "are", "was", "were", "has", "have", "had", "ai"]),
     *map("{}n't".format, ["ca", "could", "wo", "would", "should", "must", "need"]),
@@ -109,7 +107,7 @@ class _Phrases:
         texts = [*_PHRASES, *self._find_apostrophes(manifest)]
         meanings = self._spell_tokens(manifest, marks)
         draft = Tokenizer(rules, list(meanings))
-        for part in map(bytes.decode, draft.words(" ".join([*texts, "http https"]))):
+        for part in (word.decode() for text in (*texts, "http https") for word in draft.words(text)):
             if rules.unknown_id in draft.ids(part):  # as `didn` may be
                 meanings[part] = self._list_ids(part)
 
@@ -145,8 +143,10 @@ class _Phrases:
                 meanings[sign] = meanings[CONTINUES + sign] = self._list_ids(sign)
         meanings |= {mark: self._list_ids(mark) for mark in marks}
         meanings |= {word: [] for word in manifest.rules.stop_words}
-        ids = 0, manifest.rules.unknown_id, manifest.rules.start_id, 0
-        special = {name: [id_] if id_ else [] for name, id_ in zip(_SPECIAL, ids, strict=True)}
+        unknown, start = (
+            [id_] if id_ else [] for id_ in (manifest.rules.unknown_id, manifest.rules.start_id)
+        )
+        special = {_PAD: [], _UNKNOWN: unknown, _START: start, _END: []}
         return special | {token: ids for token, ids in meanings.items() if _is_listable(token)}
 
     def _find_apostrophes(self, manifest: Manifest) -> Iterator[str]:

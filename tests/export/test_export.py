@@ -139,7 +139,7 @@ def test_the_check_stops_a_damaged_model(default_checkpoint, tmp_path, damage):
         elif damage == "scale":
             vectors *= 1.15
         else:
-            vectors[manifest.tokenizer().ids("boring")] = 0
+            vectors[manifest.tokenizer().ids("wonderful")] *= -1
         table.assign(vectors)
         return tflite.convert(Checkpoint(model, manifest), quantize)
 

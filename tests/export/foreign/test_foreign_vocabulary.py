@@ -67,6 +67,7 @@ def test_a_text_vectorization_gives_its_own_ids(texts, standardize):
     [
         ("\n[UNK]\ngood\nfilm\n", {}, [2, 1, 3]),
         ("\ufeff\r\n[UNK]\r\ngood \r\nfilm\r\n\r\n", {}, [2, 1, 3]),
+        ("[UNK]\r\ngood\r\nfilm".encode("utf-16"), {}, [2, 1, 3]),
         ('["", "[UNK]", "good", "film"]', {}, [2, 1, 3]),
         ("[UNK]\ngood\nfilm", {}, [2, 1, 3]),
         ("good\nfilm", {"tokenizer": "text-vectorization"}, [2, 1, 3]),
