@@ -3,7 +3,6 @@
 import csv
 import os
 import random
-from dataclasses import replace
 from importlib.metadata import distribution
 
 import pytest
@@ -31,27 +30,27 @@ def reviews():
     return [(row["text"], ("negative", "positive")[int(row["label"])]) for row in rows]
 
 
-def _trained(name, pairs, folder, **changes):
-    from runtime.labelled import Examples
-    from train import models, run
+def _trained(name, pairs, folder, **options):
+    import train
 
-    recipe = replace(models.recipe_named(name), min_steps=0, **changes)
-    run.save(run.train(recipe, Examples(*zip(*pairs, strict=True))), folder)
-    return folder / "model.keras"
+    held = len(pairs) // 10
+    texts, labels = zip(*pairs, strict=True)
+    validation = texts[:held], labels[:held]
+    return train.fit(
+        texts[held:], labels[held:], out=folder, validation=validation, model=name, **options
+    ).path
 
 
 @pytest.fixture(scope="session")
 def default_checkpoint(reviews, tmp_path_factory):
-    return _trained(
-        "bilstm", reviews[:3000], tmp_path_factory.mktemp("default"), epochs=2, words=4000, batch=32
-    )
+    return _trained("bilstm", reviews[:3000], tmp_path_factory.mktemp("default"), epochs=4, words=4000)
 
 
 @pytest.fixture(scope="session")
 def tutorial_checkpoint(reviews, tmp_path_factory):
     """Narrower than the real one, but as long, so that it needs a loop too."""
-    changes = {"epochs": 2, "words": 2000, "embedding": 32, "units": 32, "batch": 64, "learning_rate": 0.01}
-    return _trained("tutorial-bilstm", reviews[:2000], tmp_path_factory.mktemp("tutorial"), **changes)
+    options = {"epochs": 4, "words": 2000, "embedding_size": 32, "units": 32, "learning_rate": 0.01}
+    return _trained("tutorial-bilstm", reviews[:2000], tmp_path_factory.mktemp("tutorial"), **options)
 
 
 @pytest.fixture(scope="session")

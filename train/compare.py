@@ -1,33 +1,23 @@
 """Train several kinds of model on the same texts, and measure their int8 TFLite files."""
 
-from __future__ import annotations
-
 import json
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
+import export
 from export.sources import ARTIFACTS
-from export.startup import start_tensorflow
 from runtime import Classifier
 from runtime.bench import TEXTS, bench
-from runtime.cli.command import Arguments, aligned, command, quiet
+from runtime.cli.command import Arguments, aligned, command
 from runtime.errors import SentimentError
-from runtime.evaluate import evaluate
-from runtime.labelled import Examples
+from runtime.quality.metrics import measure
 from runtime.tables.atomic import replacing
-from runtime.text.tokenizer import Tokenizer
-from train import models
-from train.cli import arguments as shared
-from train.data.outputs import write_text
-from train.data.split import MIN_TEXTS_TO_SPLIT, fingerprint, hold_out
-from train.text.rules import standard_rules
-
-if TYPE_CHECKING:
-    from train.recipe import Recipe
+from train import cli, fit_splits, models
+from train.data.outputs import CHECKPOINT, METRICS, is_ours, refuse_foreign, write_text
+from train.data.split import MIN_TEXTS_TO_RANK, Splits, fingerprint, hold_out
 
 FILE = "model.int8.tflite"
 _TIMING_SECONDS = 2
@@ -37,41 +27,41 @@ _TIMING_SECONDS = 2
 class Result:
     model: str
     accuracy: float
+    interval: Sequence[float]
     f1: float
     keras_accuracy: float
+    texts: int
     kilobytes: float
     microseconds: float  # the median of one text, from string to label
 
 
-def compare(
-    recipe: Recipe,
-    data: Examples,
-    validation: Examples | None,
-    test: Examples,
-    out: Path,
-    seed: int,
-    reuse: bool = False,
-) -> Result:
-    """One model's row. Its checkpoint, its report and its file go into `out`."""
-    from export import pipeline, tflite
-    from export.checkpoint import Checkpoint
-    from train.run import save, train
+def compare(splits: Splits, out: Path, options: Mapping[str, Any], *, reuse: bool = False) -> Result:
+    """The row of the model that the options name. Its checkpoint, its report and its file go into `out`."""
+    assert splits.test
+    stamp, checkpoint = out / "trained-on.txt", out / CHECKPOINT
 
-    stamp = out / "trained-on.txt"
-    settings = [value for value in vars(recipe).values() if not callable(value)]
-    identity = fingerprint([data, validation, test], settings, seed)
-    if not (reuse and stamp.exists() and stamp.read_text() == identity):
-        run = train(recipe, data, validation, seed=seed)
-        stamp.unlink(missing_ok=True)
-        save(run, out, test)
-        write_text(stamp, identity)
-    with quiet():
-        size = pipeline.export(Checkpoint.load(out / "model.keras"), tflite.convert, "int8", out / FILE).size
-        classifier = Classifier(out / FILE)
-    scores = evaluate(classifier, test)
-    keras_accuracy = json.loads((out / "metrics.json").read_text())["test"]["accuracy"]
-    latency = microseconds(classifier, test.texts)
-    return Result(recipe.name, scores["accuracy"], scores["f1"], keras_accuracy, size / 1000, latency)
+    def identify() -> str:
+        return fingerprint(
+            [splits.data, splits.validation, splits.test], sorted(options.items()), checkpoint.read_bytes()
+        )
+
+    if not (reuse and stamp.exists() and is_ours(checkpoint) and stamp.read_text() == identify()):
+        fit_splits(splits, out, options)
+        write_text(stamp, identify())
+    path = export.to_tflite(checkpoint, quantize="int8").path
+    classifier, texts = Classifier(path), splits.test.texts
+    guesses = [prediction.label for prediction in classifier.predict_batch(texts)]
+    figures = measure(splits.test.labels, guesses, classifier.labels)
+    return Result(
+        model=options["model"],
+        accuracy=figures["accuracy"],
+        interval=figures["interval"],
+        f1=figures["f1"],
+        keras_accuracy=json.loads((out / METRICS).read_text())["test"]["accuracy"],
+        texts=len(texts),
+        kilobytes=path.stat().st_size / 1000,
+        microseconds=microseconds(classifier, texts),
+    )
 
 
 def microseconds(classifier: Classifier, texts: Sequence[str]) -> float:
@@ -87,14 +77,13 @@ def write(results: Sequence[Result], out: Path) -> None:
 def table(results: Sequence[Result]) -> list[list[str]]:
     """The header, and a row for each result."""
     rows = [
-        [
-            result.model,
-            *(f"{share:.2%}" for share in (result.accuracy, result.f1, result.keras_accuracy)),
-            *(f"{cost:,.0f}" for cost in (result.kilobytes, result.microseconds)),
-        ]
-        for result in results
+        ["model", "accuracy", "95% interval", "macro F1", "Keras accuracy", "texts", "int8 kB", "µs a text"]
     ]
-    return [["model", "accuracy", "macro F1", "Keras accuracy", "int8 kB", "µs a text"], *rows]
+    for each in results:
+        quality = f"{each.accuracy:.2%}", "{:.1%} to {:.1%}".format(*each.interval), f"{each.f1:.2%}"
+        counts = (f"{count:,.0f}" for count in (each.texts, each.kilobytes, each.microseconds))
+        rows.append([each.model, *quality, f"{each.keras_accuracy:.2%}", *counts])
+    return rows
 
 
 def _plot(results: Sequence[Result], path: Path) -> None:
@@ -114,35 +103,35 @@ def _plot(results: Sequence[Result], path: Path) -> None:
         axes.label_outer()
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
     with replacing(path) as temporary:
-        figure.savefig(temporary, dpi=100)
+        figure.savefig(temporary, dpi=100, metadata={"Software": "edge-sentiment"})
+
+
+def _with_test(splits: Splits, seed: int) -> Splits:
+    """Validation texts have chosen each model's epoch or calibration, so they would flatter it."""
+    if splits.test:
+        return splits
+    if len(set(splits.data.texts)) < MIN_TEXTS_TO_RANK:
+        raise SentimentError(f"comparing needs --test, or at least {MIN_TEXTS_TO_RANK} different texts")
+    data, test = hold_out(splits.data, 0.2, 5_000, seed)
+    return Splits(data, splits.validation, test)
 
 
 @command
 def main(argv: Arguments) -> None:
-    parser = shared.parser("python -m train.compare", __doc__, ARTIFACTS / "compare")
+    parser = cli.make_parser("python -m train.compare", __doc__, ARTIFACTS / "compare", ["test", "seed"])
     add, names = parser.add_argument, models.NAMES
     add("--models", nargs="+", choices=names, default=names, metavar="NAME", help=f"of {', '.join(names)}")
     add("--reuse", action="store_true", help="only measure the models in --out of these texts and seed")
     arguments = parser.parse_args(argv)
-    data, validation, test = shared.read_splits(arguments, partial(print, flush=True))
-    if len(labels := set(data.labels)) < 2:
-        raise SentimentError(f"comparing needs two classes or more, and the data has only {sorted(labels)}")
-    if not test:
-        # Validation texts have chosen each model's epoch, so they would flatter it.
-        data, test = hold_out(data, Tokenizer(standard_rules()), 0.2, 5_000, arguments.seed)
-        if not test:
-            raise SentimentError(f"comparing needs --test, or at least {MIN_TEXTS_TO_SPLIT} different texts")
-        print(f"Held out {len(test):,} texts to test on")
+    options, out = {"seed": 0} | cli.read_options(arguments), arguments.out
+    refuse_foreign([out / "compare.json", out / "compare.png"])
+    splits = _with_test(cli.read_splits(arguments), options["seed"])
 
-    start_tensorflow()
-    out, results, failures = arguments.out, [], []
+    results, failures = [], []
     for name in dict.fromkeys(arguments.models):
         print(f"Working on {name}", flush=True)
-        recipe = models.recipe_named(name)
         try:
-            results.append(
-                compare(recipe, data, validation, test, out / name, arguments.seed, arguments.reuse)
-            )
+            results.append(compare(splits, out / name, options | {"model": name}, reuse=arguments.reuse))
         except SentimentError as error:  # the other models' rows are still worth having
             failures.append(f"{name}: {error}")
     if results:

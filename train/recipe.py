@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import keras
 import numpy as np
@@ -13,7 +13,11 @@ from runtime.modelfile.manifest import Manifest
 from runtime.text.padding import Padding
 from runtime.text.rules import Rules
 from runtime.text.tokenizer import Tokenizer
+from train.data.split import classes_of
 from train.text.rules import standard_rules
+
+if TYPE_CHECKING:
+    from export.checkpoint import Checkpoint
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,8 @@ class Corpus:
 
     @classmethod
     def encode(cls, split: Examples, manifest: Manifest, tokenizer: Tokenizer) -> "Corpus":
-        places = {label: place for place, label in enumerate(manifest.labels)}
         rows = [tokenizer.encode(text)[0] for text in split.texts]
-        return cls(
-            manifest, tokenizer.id_count, rows, np.array([places[label] for label in split.labels], int)
-        )
+        return cls(manifest, tokenizer.id_count, rows, classes_of(split, manifest.labels))
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,14 @@ class Lessons:
 class Recipe:
     name: str
     build: Callable[["Recipe", Corpus], Any]  # a Keras model from ids to probabilities, ending in a Dense
+    earlier: "Checkpoint | None" = None  # the model that is fine-tuned
 
     padding: Padding
     rules: Rules = field(default_factory=standard_rules)
     words: int = 20_000  # the most ids in the vocabulary
+    piece_share: float = 0.0  # of the ids, for the pieces in which other words are read
     stem: str = ""  # a Snowball language, whose spellings of one stem share an id
-    min_count: int = 0  # a word in fewer texts gets no id; 0 suits it to the data
+    min_count: int = 0  # a word in fewer texts gets no id
     max_share: float = 1.0  # a word in more of the texts is dropped, unless it clearly leans to one class
     polarity_cutoff: float = 0.0  # a word whose log ratio between classes is nearer 0 is dropped
 
@@ -71,6 +74,7 @@ class Recipe:
     ensemble: int = 1
 
     learning_rate: float = 0.0
+    vector_rate: float = 1.0  # word vectors learn so many times as fast
     cosine_decay: bool = True
     batch: int = 64
     batch_ids: int = 100_000  # long texts come in smaller batches, to bound memory
@@ -84,6 +88,20 @@ class Recipe:
     validation_share: float = 0.1
     max_validation: int | None = 2_000
 
+    @property
+    def counted(self) -> bool:
+        """Whether `build` computes the weights from counts, so that nothing is left to fit."""
+        return not self.epochs
+
+    @property
+    def prunes(self) -> bool:
+        return self.polarity_cutoff > 0 or self.max_share < 1
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The plain values, for people to read."""
+        return {name: value for name, value in vars(self).items() if isinstance(value, str | int | float)}
+
 
 def ids_input(recipe: Recipe) -> Any:
     return keras.Input((recipe.padding.length,), dtype="int32", name="ids")
@@ -92,3 +110,13 @@ def ids_input(recipe: Recipe) -> Any:
 def output_layer(corpus: Corpus) -> Any:
     classes = len(corpus.manifest.labels)
     return keras.layers.Dense(1, "sigmoid") if classes == 2 else keras.layers.Dense(classes, "softmax")
+
+
+def average(members: Sequence[Any], recipe: Recipe) -> Any:
+    """An ensemble as one model."""
+    if len(members) == 1:
+        return members[0]
+    for number, member in enumerate(members):
+        member.name = f"member_{number}"  # copies of one earlier model share its name
+    ids = ids_input(recipe)
+    return keras.Model(ids, keras.layers.Average()([member(ids) for member in members]))

@@ -1,4 +1,4 @@
-"""The figures of docs/guides/models.md."""
+"""The classic models on IMDB, and what each technique gives on few reviews."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -8,14 +8,15 @@ from statistics import mean
 from typing import Any
 
 import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
 
 from benchmarks.speed.drift import CLASSIC
 from benchmarks.timing import print_table, shuffled
-from export.startup import start_tensorflow
 from runtime import Classifier
 from runtime.labelled import Examples, read_labelled
 from train import compare, models
-from train.cli import options
+from train.data.split import Splits, set_aside
 
 # The tutorial's BiLSTM takes longer than all of these together, and the other stages measure it.
 MODELS = [name for name in models.NAMES if name != "tutorial-bilstm"]
@@ -23,8 +24,7 @@ FEW_REVIEWS, SEEDS = 1_000, range(3)
 
 
 def _imdb(data: Path, name: str) -> Examples:
-    examples = read_labelled([data / f"imdb/{name}.csv.gz"])
-    return Examples(examples.texts, examples.labels)
+    return read_labelled([data / f"imdb/{name}.csv.gz"])
 
 
 def _show(results: Sequence[compare.Result]) -> None:
@@ -35,10 +35,8 @@ def _show(results: Sequence[compare.Result]) -> None:
 
 def classic_accuracy(data: Path) -> None:
     """What `python -m train.compare` does. The stages on these models and on drift need its files."""
-    start_tensorflow()
-    training, test = _imdb(data, "train"), _imdb(data, "test")
-    recipes = map(models.recipe_named, MODELS)
-    _show([compare.compare(each, training, None, test, CLASSIC / each.name, 0) for each in recipes])
+    splits = Splits(_imdb(data, "train"), test=_imdb(data, "test"))
+    _show([compare.compare(splits, CLASSIC / name, {"model": name}) for name in MODELS])
 
 
 def classic_speed(data: Path) -> None:
@@ -51,13 +49,7 @@ def classic_speed(data: Path) -> None:
 
 def naive_bayes(data: Path) -> None:
     """The int8 file against scikit-learn, fitted to the same texts and tokens."""
-    start_tensorflow()
-    from sklearn.feature_extraction.text import CountVectorizer
-    from sklearn.naive_bayes import MultinomialNB
-
-    from train.run import divided
-
-    training, _ = divided(models.recipe_named("naive-bayes"), _imdb(data, "train"), None, 0)
+    training, _ = set_aside(_imdb(data, "train"), None, 0)
     classifier, texts = Classifier(CLASSIC / "naive-bayes" / compare.FILE), _imdb(data, "test").texts
     words = [word.encode() for word in classifier.manifest.vocabulary if word]
     counts = CountVectorizer(analyzer=classifier.tokenizer.words, vocabulary=words).transform
@@ -69,8 +61,7 @@ def naive_bayes(data: Path) -> None:
 
 
 def techniques(data: Path) -> None:
-    """The default model on few reviews. Each seed has its own, which all the techniques share."""
-    start_tensorflow()
+    """The BiLSTM from scratch on few reviews. Each seed has its own, which all the techniques share."""
     reviews, test = Examples(*shuffled(data / "imdb/train.csv.gz")), _imdb(data, "test")
     variants: dict[str, dict[str, Any]] = {
         "plain": {},
@@ -79,15 +70,15 @@ def techniques(data: Path) -> None:
         "ensemble": {"ensemble": 3},
     }
 
-    def trained(name: str, seed: int) -> compare.Result:
-        recipe = options.applied(models.recipe_named("bilstm"), variants[name])
+    def measure(name: str, seed: int) -> compare.Result:
+        options = {"model": "bilstm", "seed": seed, **variants[name]}
         few = reviews.subset(range(seed * FEW_REVIEWS, (seed + 1) * FEW_REVIEWS))
-        return compare.compare(recipe, few, None, test, CLASSIC / f"{name}-{seed}", seed)
+        return compare.compare(Splits(few, test=test), CLASSIC / f"{name}-{seed}", options)
 
     def rows() -> Iterator[list[str]]:
         plain = None
         for name in variants:
-            results = [trained(name, seed) for seed in SEEDS]
+            results = [measure(name, seed) for seed in SEEDS]
             points = [100 * result.accuracy for result in results]
             plain = plain or mean(points)
             shares = (f"{each:.2f}%" for each in (*points, mean(points)))

@@ -10,7 +10,6 @@ from benchmarks.peers.contenders import WORK
 from benchmarks.timing import PRINT_PEAK, print_table, python, seconds, shuffled
 from runtime.quality.metrics import measure
 from train.data.outputs import write_examples
-from train.pretrained.corpora import Corpora
 
 OUT = WORK / "own"
 SETS = {"sst2": "dev", "tweets": "test", "emotion": "test", "spanish": "test"}
@@ -68,8 +67,7 @@ def other_sets(data: Path) -> None:
 
 def fine_tuning(data: Path) -> None:
     """On the app reviews that the pretrained model was not trained on."""
-    held = Corpora.read(data).validation["apps"]
-    apps = random.Random(0).sample(list(zip(held.texts, held.labels, strict=True)), len(held))
+    apps = _distinct(data / "apps/all.csv.gz")[:2500]
     files = examples_file("apps-train", apps[:500]), examples_file("apps-test", apps[500:])
     rows = [
         ["`--init pretrained`", *trained_figures(*files, "--init", "pretrained")],

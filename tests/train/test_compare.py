@@ -5,7 +5,7 @@ from matplotlib.image import imread
 
 from runtime import Classifier, SentimentError
 from tests.train.tiny import endings, written
-from train import compare, run
+from train import compare
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +32,7 @@ def test_the_table_measures_the_files_and_reuse_skips_training(reviews, tmp_path
     def refuse(*_, **__):
         raise SentimentError("it was trained")
 
-    monkeypatch.setattr(run, "train", refuse)
+    monkeypatch.setattr(compare, "fit_splits", refuse)
     with pytest.raises(SystemExit, match=r"^error: lstm: it was trained$"):
         compare.main([*arguments, "--reuse", "--models", "lstm", "naive-bayes"])
     (reused,) = json.loads((tmp_path / "compare.json").read_text())
@@ -45,6 +45,6 @@ def test_without_test_texts_a_fifth_is_held_out(reviews, tmp_path):
     arguments = ["--out", str(tmp_path), "--models", "naive-bayes", "--data"]
     compare.main([*arguments, written(tmp_path / "a.jsonl", endings(reviews[:200]))])
     metrics = json.loads((tmp_path / "naive-bayes/metrics.json").read_text())
-    assert (metrics["texts"], metrics["validation"]["count"], metrics["test"]["count"]) == (144, 16, 40)
+    assert (metrics["texts"], metrics["validation"]["count"], metrics["test"]["count"]) == (159, 159, 41)
     with pytest.raises(SystemExit, match="needs --test, or at least 50"):
         compare.main([*arguments, written(tmp_path / "b.jsonl", reviews[:20])])

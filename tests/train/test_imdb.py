@@ -34,7 +34,7 @@ def archive(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(imdb.platformdirs, "user_cache_path", lambda name: tmp_path / "cache")
+        monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
         monkeypatch.setattr(imdb, "URL", f"http://127.0.0.1:{server.server_port}/{path.name}")
         monkeypatch.setattr(imdb, "SHA256", hashlib.sha256(path.read_bytes()).hexdigest())
         yield path

@@ -1,5 +1,7 @@
 """The classic models, from texts to every kind of file and backend."""
 
+import random
+
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
@@ -85,7 +87,9 @@ def test_naive_bayes_is_scikit_learns(reviews, exported, tmp_path, third_class):
     words = [word.encode() for word in classifier.manifest.vocabulary if word]
     counts = CountVectorizer(analyzer=classifier.tokenizer.words, vocabulary=words).transform
     texts = [text for text, _ in endings(reviews[-200:])]
-    theirs = MultinomialNB().fit(counts(run.training.texts), run.training.labels).predict_proba(counts(texts))
+    theirs = (
+        MultinomialNB().fit(counts(run.draft.data.texts), run.draft.data.labels).predict_proba(counts(texts))
+    )
     np.testing.assert_allclose(scores_of(classifier, texts), theirs, atol=1e-4)
 
 
@@ -100,11 +104,14 @@ def test_frequency_logistic_sees_only_the_sums_of_counts():
 
 
 def test_bag_of_words_prunes_and_ignores_repeats():
-    pairs = [(f"the film is not {word} {n}x", word) for word in ("fine", "poor") for n in range(20)]
-    pairs = [(text + " popcorn" * (n % 20 < 4), label) for n, (text, label) in enumerate(pairs)]
-    checkpoint = trained("bag-of-words", pairs, min_count=3).checkpoint
-    assert set(checkpoint.manifest.vocabulary) == {"", "not", "fine", "poor"}
-    assert {"the", "popcorn"} <= set(checkpoint.manifest.rules.stop_words)
+    fillers, sample = [f"filler{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"], random.Random(0).sample
+    frames = [
+        sample([*fillers[n % 13 :: 13], *sample(fillers, 8), "the", "not", "{}"], 13) for n in range(20)
+    ]
+    pairs = [(" ".join(frame).format(word), word) for word in ("fine", "poor") for frame in frames]
+    checkpoint = trained("bag-of-words", pairs).checkpoint
+    assert set(checkpoint.manifest.vocabulary) == {"", "!", "?", "not", "fine", "poor"}
+    assert {"the", "fillera"} <= set(checkpoint.manifest.rules.stop_words)
     once, thrice, other = checkpoint.scores(["fine", "fine fine the fine", "poor"])[:, 0]
     assert once == thrice > other
     with pytest.raises(SentimentError, match="lower --polarity-cutoff"):

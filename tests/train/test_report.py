@@ -7,8 +7,8 @@ from html.parser import HTMLParser
 import pytest
 from matplotlib.image import imread
 
-from tests.train.tiny import endings, split, trained
-from train import run
+import train
+from tests.train.tiny import columns, endings
 from train.report import charts
 
 # What users' files may hold, and a page must show as it is.
@@ -26,7 +26,7 @@ class Page(HTMLParser):
         self.tags.add(tag)
 
     def handle_data(self, data):
-        if self.lasttag == "h2":
+        if self.lasttag == "h2" and data.strip():
             self._title = data
             self.sections[data] = []
         elif data.strip():
@@ -37,21 +37,29 @@ class Page(HTMLParser):
 def report(reviews, tmp_path_factory):
     """Its path, and the figures of its test texts."""
     pairs = [(text, ODD_LABEL if label == "positive" else label) for text, label in endings(reviews, 600)]
-    result = trained("average", pairs[:1500], learning_rate=0.02)
     folder = tmp_path_factory.mktemp("report")
-    test = [*pairs[-60:], (ODD_TEXT + " \0\udc00 great, excellent, loved", "negative")]
-    return folder / "report.html", run.save(result, folder, split(test))["test"]
+    test = [*pairs[-60:], (ODD_TEXT + " \x07\udc00 great, excellent, loved", "negative")]
+    splits = {"validation": columns(pairs[1500:1650]), "test": columns(test)}
+    run = train.fit(
+        *columns(pairs[:1500]), out=folder, model="average", learning_rate=0.02, epochs=3, **splits
+    )
+    return folder / "report.html", run.metrics["test"]
 
 
 def test_it_holds_the_runs_figures(report):
     path, figures = report
     sections = Page(path.read_text(encoding="utf-8")).sections
-    assert f"Accuracy {figures['accuracy']:.2%}, macro F1 {figures['f1']:.2%}" in sections[""]
+    verdict, *opening = sections[""][sections[""].index("Training report", 1) + 1 :]
+    assert verdict.startswith(f"The model is right on {figures['accuracy']:.1%} of 61 texts")
+    assert f"{figures['baselines']['tf_idf']['f1']:.1%}" in opening
+    (threshold,) = (each for each in figures["thresholds"] if each["min_confidence"] == 0.8)
+    assert f"{threshold['share_right']:.1%}" in sections["A threshold to choose"]
+    assert sections["Labels that may be wrong"][5].startswith("position ")
     assert {"training", "validation", "epoch"} <= set(sections["Learning curves"])
     assert f"{figures['classes']['negative']['recall']:.1%}" in sections["Scores for each class"]
     (a, b), (c, d) = figures["confusion"]
     assert sections["Confusion matrix"][3:] == [ODD_LABEL, str(a), str(b), "negative", str(c), str(d)]
-    confidences = [float(cell[:-1]) for cell in sections["The most confident mistakes"][7::4]]
+    confidences = [float(cell[:-1]) for cell in sections["The most confident mistakes"][6::4]]
     assert len(confidences) == min(b + c, 20)
     assert confidences == sorted(confidences, reverse=True)
     words = sections["The most telling words"]
@@ -89,16 +97,16 @@ def test_chromium_shows_it(report, tmp_path):
 
 def test_many_classes_without_validation_or_epochs(tmp_path):
     pairs = [(f"{chr(0x4E00 + n)} topic{n}", f"class {n}") for n in range(25)]
-    run.save(trained("naive-bayes", pairs), tmp_path)
+    train.fit(*columns(pairs), out=tmp_path, model="naive-bayes", hash_buckets=500)
     text = html.unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
     for part in ("say nothing of new texts", "without epochs", "commonest confusions", "一", "topic24"):
         assert part in text
 
 
-def test_a_failing_report_costs_no_model_and_leaves_no_stale_page(tmp_path, monkeypatch):
-    (tmp_path / "report.html").write_text("an earlier model's")
+def test_a_failing_report_costs_no_model_and_leaves_no_stale_page(report, tmp_path, monkeypatch):
+    shutil.copy(report[0], tmp_path)
     monkeypatch.setattr(charts, "reliability", lambda *_: 1 / 0)
     with pytest.warns(UserWarning, match="the model is saved, but .*ZeroDivisionError"):
-        run.save(trained("naive-bayes", [("good", "a"), ("bad", "b")]), tmp_path)
+        train.fit(["good", "bad"], ["a", "b"], out=tmp_path, model="naive-bayes")
     assert (tmp_path / "model.keras").exists()
     assert not (tmp_path / "report.html").exists()

@@ -12,11 +12,11 @@ from export.checkpoint import Checkpoint
 from runtime import Classifier, SentimentError
 from runtime.text.tokenizer import Tokenizer
 from tests.train.tiny import endings, saved, trained, written
-from train import models, run
+from train import models
 from train.__main__ import main
-from train.cli import options
-from train.text.augment import altered
-from train.text.embeddings import WORD2VEC
+from train.fitting.loop import Network
+from train.options import WORD2VEC, apply_options
+from train.text.augment import alter
 from train.text.english import NEGATIONS
 from train.text.rules import standard_rules
 from train.text.wordnet import synonyms
@@ -64,7 +64,7 @@ def test_padding_and_cutting_reach_the_exported_file(exported, tmp_path, pad, cu
 )
 def test_an_option_that_would_do_nothing_is_refused(name, values, message):
     with pytest.raises(SentimentError, match=message):
-        options.applied(models.recipe_named(name), values)
+        apply_options(models.recipe_named(name), values)
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_frozen_vectors_stay_and_teach_unseen_words(vectors, exported, tmp_path,
     data = written(tmp_path / "a.jsonl", [("loved it", "positive"), ("it was dull", "negative")])
     frozen = "--embeddings", str(vectors), "--freeze-embeddings", "--epochs", "60"
     main(["--model", "average", "--data", data, "--out", str(tmp_path), *frozen])
-    assert "cover 3 of the vocabulary's 6 words (50.0%), and added 2 words" in capsys.readouterr().out
+    assert "and added 5 words" in capsys.readouterr().out
     classifier = Classifier(exported(tmp_path / "model.keras"))
     predictions = classifier.predict_batch(["adored it", "it was tedious"])
     assert [each.label for each in predictions] == ["positive", "negative"]
@@ -91,9 +91,13 @@ def test_frozen_vectors_stay_and_teach_unseen_words(vectors, exported, tmp_path,
 
 
 def test_vectors_are_otherwise_narrowed_and_fine_tuned(vectors):
-    checkpoint = trained("average", PHRASES, embeddings=vectors, embedding_size=2).checkpoint
-    assert embedding_of(checkpoint).shape[1] == 2
-    assert embedding_of(checkpoint)[checkpoint.manifest.vocabulary.index("was")].any()
+    options = {"embeddings": vectors, "embedding_size": 2}
+    tuned, frozen = (
+        embedding_of(trained("average", PHRASES, **options, freeze_embeddings=each).checkpoint)
+        for each in (False, True)
+    )
+    assert tuned.shape[1] == 2
+    assert 0 < np.abs(tuned - frozen).max() < 0.1
 
 
 def test_vectors_that_cannot_serve_are_refused(vectors):
@@ -122,16 +126,14 @@ def test_augmentation_leaves_negations_and_what_they_negate(words, seed):
     def negated(words):
         return [words[place : place + 4] for place, word in enumerate(words) if word in NEGATIONS]
 
-    result = altered(words, CHOICES, random.Random(seed))
+    result = alter(words, CHOICES, random.Random(seed))
     assert negated(result) == negated(words)
     assert result.count("name") == words.count("name")
     assert set(result) <= {*words, "movie", "tedious"}
 
 
 def test_augmentation_replaces_inserts_and_deletes():
-    results = {
-        " ".join(altered(["the", "name", "name", "film"], CHOICES, random.Random(n))) for n in range(50)
-    }
+    results = {" ".join(alter(["the", "name", "name", "film"], CHOICES, random.Random(n))) for n in range(50)}
     assert results == {
         *("the name name movie", "movie the name name film", "the name name movie film"),
         *("name name film", "the name name"),
@@ -155,27 +157,28 @@ def test_the_negations_are_spelled_as_the_tokenizer_leaves_them():
 
 
 def test_only_the_training_split_is_augmented(reviews, monkeypatch):
-    seen = []
-    monkeypatch.setattr(run, "fit", lambda _checkpoint, _recipe, *corpora: seen.extend(corpora[:2]) or [])
+    seen, fit = [], Network.fit
+    monkeypatch.setattr(
+        Network, "fit", lambda self, corpus, *rest: seen.append(corpus) or fit(self, corpus, *rest)
+    )
     result = trained("average", endings(reviews[:200]), augment=2)
-    training, validation = seen
+    (training,), data = seen, result.draft.data
     encode = result.checkpoint.manifest.tokenizer().encode
-    assert validation.rows == [encode(text)[0] for text in result.validation.texts]
-    originals = [encode(text)[0] for text in result.training.texts]
-    assert training.rows[:180] == originals
-    assert training.classes.tolist() == [label == "positive" for label in result.training.labels] * 3
-    assert Counter(row in originals for row in training.rows[180:])[False] > 340
+    originals = [encode(text)[0] for text in data.texts]
+    assert training.rows[: len(data)] == originals
+    assert training.classes.tolist() == [label == "positive" for label in data.labels] * 3
+    assert Counter(row in originals for row in training.rows[len(data) :])[False] > 330
 
 
 def test_augmenting_another_language_is_refused():
     pairs = [("una película sin gracia, muy aburrida", "a"), ("me encantó, la mejor del año", "b")]
     with pytest.raises(SentimentError, match="--augment changes English words"):
-        trained("average", pairs, augment=1)
+        trained("average", pairs, augment=1, hash_buckets=50)
 
 
 def test_an_ensemble_is_one_file_that_averages_its_members(reviews, exported, tmp_path):
     result = trained("average", endings(reviews[:500]), ensemble=2, learning_rate=0.02)
-    checkpoint, texts = result.checkpoint, result.validation.texts
+    checkpoint, texts = result.checkpoint, result.held_out.texts
     members = [Checkpoint(checkpoint.model.get_layer(f"member_{n}"), checkpoint.manifest) for n in (0, 1)]
     first, second = (member.scores(texts) for member in members)
     assert np.abs(first - second).max() > 0.01

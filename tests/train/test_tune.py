@@ -10,7 +10,7 @@ from train.__main__ import main as train
 from train.fitting import loop as fit
 from train.tune import main
 
-TRIAL = re.compile(r"Trial (\d+): macro F1 ([\d.]+)%, (\d+) kB: (.*)")
+TRIAL = re.compile(r"Trial (\d+): accuracy .* macro F1 ([\d.]+)% on 400 texts, (\d+) kB: (.*)")
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def test_a_search_stops_on_time_resumes_and_keeps_its_best(arguments, tmp_path, 
     (second,) = TRIAL.findall(printed)
     assert second[3] != first[3]
     best = max(first, second, key=lambda trial: float(trial[1]))
-    assert f"Best of 2: macro F1 {best[1]}%" in printed
+    assert re.search(f"Best of 2: .* macro F1 {best[1]}%", printed)
     assert f"{score_in(tmp_path):.2%}" == f"{best[1]}%"
 
     train([*arguments, *second[3].split(), "--out", str(tmp_path / "again")])
@@ -66,7 +66,7 @@ def test_what_cannot_be_searched_gets_one_message(arguments, reviews, tmp_path, 
         main([*arguments[:2], *out, "--model", "naive-bayes"])
     with pytest.raises(SystemExit, match="no model was finished in time"):
         main([*arguments, *out, "--minutes", "0"])
-    monkeypatch.setattr("train.tune._MAX_TOO_LARGE", 1)
+    monkeypatch.setattr("train.fitting.search._MAX_TOO_LARGE", 1)
     with pytest.raises(SystemExit, match="raise --max-size"):  # and the search without a model is no obstacle
         main([*arguments, *out, "--max-size", "1kB"])
     assert "Trial 1: skipped" in capsys.readouterr().out

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from runtime.labelled import Examples
-from train import models, run
-from train.cli import options
+from train import models
 from train.data.outputs import write_examples
+from train.data.split import hold_out
+from train.fitting.trainer import train
+from train.options import apply_options, check_options
 
 
 def endings(pairs, characters=300):
@@ -13,13 +15,18 @@ def endings(pairs, characters=300):
     return [(text[-characters:], label) for text, label in pairs]
 
 
+def columns(pairs):
+    return tuple(zip(*pairs, strict=True))
+
+
 def split(pairs):
-    return Examples(*zip(*pairs, strict=True))
+    return Examples(*columns(pairs))
 
 
-def trained(name, pairs, **values):
-    """`values` are options of the command."""
-    return run.train(options.applied(replace(models.recipe_named(name), min_steps=0), values), split(pairs))
+def trained(name, pairs, **options):
+    """One fit, without folds. A tenth of many texts is held out."""
+    recipe = apply_options(replace(models.recipe_named(name), min_steps=0), check_options(options))
+    return train(recipe, *hold_out(split(pairs), 0.1 if len(pairs) >= 50 else 0, None, 0))
 
 
 def saved(result, folder):

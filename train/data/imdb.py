@@ -11,7 +11,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import IO
 
-import platformdirs
 from tqdm import tqdm
 
 from runtime.errors import SentimentError
@@ -26,6 +25,8 @@ _LABELS = {"pos": "positive", "neg": "negative"}
 
 def fetch() -> tuple[Path, Path]:
     """The files of the training split and of the test split."""
+    import platformdirs  # of the `train` extra, which `--help` must not need
+
     folder = platformdirs.user_cache_path("edge-sentiment")
     paths = {split: folder / f"imdb-{split}.jsonl" for split in ("train", "test")}
     if not all(path.exists() for path in paths.values()):

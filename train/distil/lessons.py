@@ -1,63 +1,133 @@
 """What a model learns from besides its labelled texts."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+import random
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import islice
+from operator import add
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from export.checkpoint import Checkpoint
+from runtime.errors import SentimentError
 from runtime.labelled import Examples
+from train.data.split import Splits, classes_of, wording
 from train.distil import committee
 from train.distil.committee import Teacher
 from train.distil.nbsvm import Nbsvm
-from train.distil.variants import variants
-from train.fitting.loop import class_weights
+from train.fitting.loop import weigh
+from train.fitting.trainer import Interrupted, train
 from train.recipe import Lessons, Recipe
-from train.run import Run
 
 # Variants make up for few texts, until there are so many times as many, or so many characters.
 _VARIANTS_PER_TEXT = 10
 _ENOUGH_CHARACTERS = 3_000_000
+_WORD = re.compile(r"\s*(?:[!-\u07ff]+|\S)")  # or one character of a script without spaces
 # A BiLSTM that has had the first round's lessons is a better teacher in the second.
 _ROUNDS = 2
 _MIN_DROPOUT_SHARE = 0.3
 
 
-def as_teacher(checkpoint: Checkpoint) -> Teacher:
-    return lambda texts: committee.logits_of(checkpoint.scores(texts))
+def new_texts(splits: Splits, notes: list[str]) -> list[str]:
+    """The unlabelled texts that repeat neither one another nor a labelled text."""
+    if (texts := splits.unlabelled) is None:
+        return []
+    distinct = {wording(text): text for text in texts if text.strip()}
+    for split in filter(None, (splits.data, splits.validation, splits.test)):
+        for text in split.texts:
+            distinct.pop(wording(text), None)
+    if not distinct:
+        raise SentimentError("--unlabelled has no text that the labelled data lacks: leave it out")
+    notes.append(
+        f"{len(texts):,} unlabelled texts read: {len(texts) - len(distinct):,} repeat one another "
+        f"or a training, validation or test text, {len(distinct):,} kept."
+    )
+    return list(distinct.values())
 
 
-def taught(
-    data: Examples,
-    validation: Examples,
-    unlabelled: Sequence[str],
-    outside: Mapping[str, Teacher],
-    bilstm: Callable[..., Run],
-    seed: int,
-    show: Callable[[str], object],
+def prepare(
+    student: Recipe,
+    assistant: Recipe,
+    splits: Splits,
+    out: Path,
+    options: Mapping[str, Any],
+    notes: list[str],
 ) -> Lessons:
-    """The unlabelled texts and variants, as NBSVM, a trained `bilstm` and the `outside` teachers see them."""
+    """The lessons that the options ask for. `assistant` is the recipe of the BiLSTM among the teachers."""
+    if student.counted:
+        raise SentimentError(
+            f"{student.name} is computed from counts and has no teacher: use another --model"
+        )
+    data, seed, parts, teachers = splits.data, options.get("seed", 0), [], dict[str, Teacher]()
+    if name := options.get("teacher"):
+        from train.distil.transformer import Transformer  # of the `teacher` extra
+
+        teachers[name] = Transformer(name, data, options.get("teacher_labels", {}), out, seed)
+    if "translators" in options:
+        from train.distil.translation import paraphrase  # of the `teacher` extra
+
+        steps = zip(options["translators"], options.get("translation_prompts", ("", "")), strict=True)
+        texts = paraphrase(data.texts, list(steps), out)
+        changed = [place for place, text in enumerate(texts) if text.split() != data.texts[place].split()]
+        targets = weigh(classes_of(data, sorted(set(data.labels))), balance=student.balance)
+        parts.append(Lessons([texts[place] for place in changed], targets[changed]))
+        notes.append(f"Back-translation paraphrased {len(changed):,} of {len(data):,} texts.")
+    if teachers or splits.unlabelled:
+        try:
+            parts.append(_ask_teachers(teachers, assistant, splits, seed, notes))
+        except Interrupted:  # its weights are a teacher's, and not the model that was asked for
+            raise KeyboardInterrupt from None
+    return reduce(add, parts)
+
+
+def _ask_teachers(
+    outside: Mapping[str, Teacher], assistant: Recipe, splits: Splits, seed: int, notes: list[str]
+) -> Lessons:
+    """The unlabelled texts and variants, as NBSVM, a BiLSTM and the `outside` teachers see them."""
+    data, validation, unlabelled = splits.data, splits.validation, splits.unlabelled or ()
     labels, originals = sorted(set(data.labels)), [*data.texts, *unlabelled]
-    missing = _ENOUGH_CHARACTERS - sum(map(len, unlabelled))
-    count = len(originals) * min(_VARIANTS_PER_TEXT, max(missing, 0) / sum(map(len, originals)))
-    texts = [*unlabelled, *islice(variants(originals, seed), int(count))]
+    missing = max(_ENOUGH_CHARACTERS - sum(map(len, unlabelled)), 0)
+    count = int(len(originals) * min(_VARIANTS_PER_TEXT, missing / sum(map(len, originals))))
+    texts = [*unlabelled, *islice(vary(originals, seed), count)]
 
     teachers: dict[str, Teacher] = {**outside, "NBSVM": Nbsvm(data)}
     answers, lessons = {name: teacher(texts) for name, teacher in teachers.items()}, None
     for _ in range(_ROUNDS):
-        teachers["BiLSTM"] = as_teacher(bilstm(lessons=lessons).checkpoint)
+        fitted = train(assistant, data, validation, seed=seed, lessons=lessons)
+        teachers["BiLSTM"] = committee.as_teacher(fitted.checkpoint.scores)
         answers["BiLSTM"] = teachers["BiLSTM"](texts)
         shares = committee.weights(list(teachers.values()), validation, labels)
         lessons = Lessons(texts, committee.probabilities(list(answers.values()), shares), unlabelled)
     assert lessons
     listed = ", ".join(f"{name} {share:.2f}" for name, share in zip(teachers, shares, strict=True))
-    show(f"Soft-labelled {len(unlabelled):,} texts and {int(count):,} variants. Teachers' weights: {listed}")
+    notes.append(
+        f"Soft-labelled {len(unlabelled):,} texts and {count:,} variants. Teachers' weights: {listed}."
+    )
     return lessons
 
 
-def eased(recipe: Recipe, data: Examples, lessons: Lessons, fixed: Container[str]) -> Recipe:
+def vary(texts: Sequence[str], seed: int) -> Iterator[str]:
+    """Endless parts of texts, parts of two texts joined, and texts with words left out.
+
+    They need not keep their meaning, as a teacher reads each anew.
+    """
+    rng = random.Random(seed)
+
+    def cut(words: list[str]) -> list[str]:
+        size = round(len(words) * rng.uniform(0.3, 0.7))
+        start = rng.randint(0, len(words) - size)
+        return words[start : start + size]
+
+    while True:
+        first, second = (_WORD.findall(text) for text in rng.choices(texts, k=2))
+        kinds = cut(first), [*cut(first), " ", *cut(second)], [word for word in first if rng.random() > 0.25]
+        yield "".join(rng.choice(kinds)).strip()
+
+
+def relax(recipe: Recipe, data: Examples, lessons: Lessons, fixed: Container[str]) -> Recipe:
     """Soft labels cannot be overfitted as hard ones can: less dropout and more epochs, unless `fixed`."""
     soft = int(np.count_nonzero(lessons.targets.min(axis=1)))
     share = max(len(data) / (len(data) + soft), _MIN_DROPOUT_SHARE)
@@ -67,15 +137,3 @@ def eased(recipe: Recipe, data: Examples, lessons: Lessons, fixed: Container[str
         "epochs": round(recipe.epochs * (2 - share)),
     }
     return replace(recipe, **{name: value for name, value in values.items() if name not in fixed})
-
-
-def labelled(data: Examples, *, balance: bool) -> Lessons:
-    """Texts with their own labels, weighted as training weighs them."""
-    classes = np.unique(data.labels, return_inverse=True)[1]
-    return Lessons(data.texts, np.diag(class_weights(classes, balance=balance))[classes])
-
-
-def paraphrased(data: Examples, paraphrases: Sequence[str], *, balance: bool) -> Lessons:
-    """The paraphrases that differ from their texts, each with its text's label and weight."""
-    new = [i for i, text in enumerate(paraphrases) if text.split() != data.texts[i].split()]
-    return Lessons([paraphrases[i] for i in new], labelled(data, balance=balance).targets[new])

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from runtime.errors import SentimentError
 from runtime.labelled import Examples
 from runtime.tables.options import label_key
-from train.data.split import fingerprint
+from train.data.split import classes_of, fingerprint
 from train.distil import answers
 from train.distil.hub import HubModel, configuration, fast_arithmetic
 
@@ -35,7 +35,7 @@ class Transformer:
         ):
             if renamed:
                 raise SentimentError(f"{name} is no classifier and has no labels: leave out --teacher-labels")
-            name = str(_fine_tuned(name, data, folder, seed))
+            name = str(_fine_tune(name, data, folder, seed))
         self.model = HubModel.load(name, _CLASSIFIER)
         own = self.model.network.config.id2label
         self._columns = _columns([own[place] for place in sorted(own)], labels, renamed)
@@ -71,14 +71,14 @@ def _columns(own: Sequence[str], labels: Sequence[str], renamed: Mapping[str, st
     return columns
 
 
-def _fine_tuned(name: str, data: Examples, folder: Path, seed: int) -> Path:
+def _fine_tune(name: str, data: Examples, folder: Path, seed: int) -> Path:
     """The folder of the encoder as a classifier of the data's labels. An earlier run's is used again."""
     labels = sorted(set(data.labels))
     torch.manual_seed(seed)
     model = HubModel.load(name, _CLASSIFIER, id2label=dict(enumerate(labels)))
     result = folder / f"teacher-{fingerprint([data], model.identity)[:12]}"
     if not result.exists():
-        _fit(model, data.texts, torch.tensor([labels.index(label) for label in data.labels]))
+        _fit(model, data.texts, torch.tensor(classes_of(data, labels)))
         with tempfile.TemporaryDirectory(dir=folder) as temporary:
             for part in model.network, model.tokenizer:
                 part.save_pretrained(Path(temporary, "teacher"))

@@ -19,28 +19,28 @@ from train.text.rules import standard_rules
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|(?:<br ?/?>|\n)+")
 
 
-def paraphrases(texts: Sequence[str], steps: Sequence[tuple[str, str]], folder: Path) -> list[str]:
+def paraphrase(texts: Sequence[str], steps: Sequence[tuple[str, str]], folder: Path) -> list[str]:
     """Each text through each (model, prompt) in turn. A sentence that comes back damaged stays as it was."""
-    divided = [list(filter(str.strip, _SENTENCE_END.split(text))) for text in texts]
-    translated = originals = list(chain.from_iterable(divided))
+    by_text = [list(filter(str.strip, _SENTENCE_END.split(text))) for text in texts]
+    translated = originals = list(chain.from_iterable(by_text))
     for name, prompt in steps:
         model = HubModel.load(name, transformers.AutoModelForSeq2SeqLM)
         prompted = [f"{prompt} {text}".strip() for text in translated]
         translated = answers.cached(
-            folder, model.identity, partial(_translated, model), prompted, "Translating"
+            folder, model.identity, partial(_translate, model), prompted, "Translating"
         )
-    chosen = map(partial(_safer, Tokenizer(standard_rules())), originals, translated)
-    return [" ".join(islice(chosen, len(sentences))) for sentences in divided]
+    chosen = map(partial(_choose, Tokenizer(standard_rules())), originals, translated)
+    return [" ".join(islice(chosen, len(sentences))) for sentences in by_text]
 
 
-def _safer(tokenizer: Tokenizer, original: str, paraphrase: str) -> str:
+def _choose(tokenizer: Tokenizer, original: str, paraphrase: str) -> str:
     """A paraphrase must have about the original's length, and as many English negations."""
     before, after = ([word.decode() for word in tokenizer.words(text)] for text in (original, paraphrase))
     same_negations = sum(word in NEGATIONS for word in before) == sum(word in NEGATIONS for word in after)
     return paraphrase if same_negations and len(before) / 2 <= len(after) <= len(before) * 2 else original
 
 
-def _translated(model: HubModel, texts: list[str]) -> list[str]:
+def _translate(model: HubModel, texts: list[str]) -> list[str]:
     results: dict[int, str] = {}
     with torch.no_grad(), fast_arithmetic():
         for places, batch in model.batches(texts):

@@ -41,7 +41,7 @@ def hiding_chances(corpus: Corpus, recipe: Recipe) -> np.ndarray:
     return chances
 
 
-def padded(corpus: Corpus, rows: np.ndarray, chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def pad(corpus: Corpus, rows: np.ndarray, chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The batch's ids, with some of its words hidden."""
     ids = corpus.manifest.padding.stack([corpus.rows[row] for row in rows])
     unknown = corpus.manifest.rules.unknown_id

@@ -1,8 +1,10 @@
 """The training loop."""
 
+import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import keras
@@ -10,122 +12,124 @@ import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
-from export.checkpoint import Checkpoint, every_class
+from export.checkpoint import every_class
+from runtime.backends import batching
 from train.fitting import batches
-from train.fitting.calibrate import best_temperature, log_loss
-from train.recipe import Corpus, Lessons, Recipe
+from train.fitting.calibrate import read_head
+from train.recipe import Corpus, Recipe
+
+_MAX_PAUSES = 20  # a run of more epochs is not measured after each
+_ADAM = {"beta1": 0.9, "beta2": 0.999, "epsilon": 1e-7}
 
 
 @dataclass(frozen=True)
-class Epoch:
+class Pause:
+    epoch: int
     loss: float
-    validation_loss: float | None = None
-    validation_accuracy: float | None = None
+    share: float  # of the whole run
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during training, with the best weights so far."""
+class Network:
+    """A model with its traced functions. Tracing takes longer than a small fit, so all folds share them."""
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        self.checkpoint = checkpoint
+    def __init__(self, model: Any, recipe: Recipe) -> None:
+        self.model, self._recipe = model, recipe
+        self._ids = tf.TensorSpec([None, recipe.padding.length], tf.int32)
+        self._start = model.get_weights()
 
+    def restart(self) -> None:
+        self.model.set_weights(self._start)
 
-def fit(
-    checkpoint: Checkpoint,
-    recipe: Recipe,
-    training: Corpus,
-    validation: Corpus,
-    lessons: Lessons | None,
-    seed: int,
-    deadline: float,
-) -> list[Epoch]:
-    """Fit the checkpoint's model, and leave it with the weights of its best epoch.
+    def features(self, rows: Sequence[bytes]) -> np.ndarray:
+        """What the last layer sees of each text."""
+        padding = self._recipe.padding
+        features = np.empty((len(rows), self.model.layers[-1].kernel.shape[0]), np.float32)
+        for places in batching.groups(padding, rows, scale=4):
+            features[places] = self._body(tf.constant(padding.stack([rows[i] for i in places])))
+        return features
 
-    Raises `TimeoutError` when `time.monotonic()` passes the deadline.
-    """
-    model, rng = checkpoint.model, np.random.default_rng(seed)
-    targets = np.diag(class_weights(training.classes, balance=recipe.balance))[training.classes]
-    labelled = targets.sum()
-    if lessons:
-        tokenizer = checkpoint.manifest.tokenizer()
-        training = replace(
-            training, rows=[*training.rows, *(tokenizer.encode(text)[0] for text in lessons.texts)]
-        )
-        targets = np.vstack([targets, lessons.targets], dtype=np.float32)
-    steps = len(batches.plan(training, recipe, rng))
-    prior_share = labelled / targets.sum()  # a model sets its prior for the labelled texts alone
-    targets *= steps / targets.sum()  # a text weighs the same in a batch of any size
-    epochs = max(recipe.epochs, -(-recipe.min_steps // steps))
-    # Patience is a share of the run, however many epochs a small data set needs.
-    patience = recipe.patience * epochs // recipe.epochs
-    step = _step_function(model, recipe, steps * epochs, prior_share)
-    chances = batches.hiding_chances(training, recipe)
+    def logits(self, rows: Sequence[bytes]) -> np.ndarray:
+        kernel, bias = read_head(self.model)
+        return (self.features(rows) @ kernel + bias).astype(np.float64)
 
-    history: list[Epoch] = []
-    best_loss, best_epoch, best_weights = np.inf, 0, None
-    try:
-        with tqdm(total=steps * epochs, desc="Training", unit="batch", disable=None) as progress:
-            for epoch in range(epochs):
-                losses = []
-                for rows in batches.plan(training, recipe, rng):
-                    ids = batches.padded(training, rows, chances, rng)
-                    losses.append(float(step(ids, targets[rows])))
+    def fit(
+        self, corpus: Corpus, targets: np.ndarray, seed: int, title: str, deadline: float
+    ) -> Generator[Pause, None, None]:
+        """Train towards [rows, classes] `targets`, and pause between epochs so that the caller can measure.
+
+        Raises `TimeoutError` when `time.monotonic()` passes the deadline.
+        """
+        recipe, rng = self._recipe, np.random.default_rng(seed)
+        steps = len(batches.plan(corpus, recipe, rng))
+        epochs = max(recipe.epochs, math.ceil(recipe.min_steps / steps))
+        # A model sets its prior for the labelled texts alone, which come first.
+        prior_share = tf.constant(targets[: len(corpus.classes)].sum() / targets.sum(), tf.float32)
+        targets = (targets * steps / targets.sum()).astype(
+            np.float32
+        )  # the same weight in a batch of any size
+        chances = batches.hiding_chances(corpus, recipe)
+        for moment in self._moments:
+            moment.assign(tf.zeros_like(moment))
+
+        done, losses = 0, []
+        with tqdm(total=steps * epochs, desc=title, unit="batch", leave=False, disable=None) as progress:
+            for epoch in range(1, epochs + 1):
+                for rows in batches.plan(corpus, recipe, rng):
+                    angle = math.pi * min(done / (steps * epochs), 1) * recipe.cosine_decay
+                    rate, done = recipe.learning_rate * (1 + math.cos(angle)) / 2, done + 1
+                    ids = batches.pad(corpus, rows, chances, rng)
+                    losses.append(
+                        float(self._step(ids, targets[rows], np.array([rate, done], np.float32), prior_share))
+                    )
                     progress.update()
                     if time.monotonic() > deadline:
                         raise TimeoutError
-                history.append(result := _measure(checkpoint, recipe, validation, float(np.mean(losses))))
-                if result.validation_loss is None:
-                    continue
-                progress.set_postfix_str(f"epoch {epoch + 1}, validation {result.validation_accuracy:.1%}")
-                if result.validation_loss < best_loss:
-                    best_loss, best_epoch, best_weights = result.validation_loss, epoch, model.get_weights()
-                elif epoch - best_epoch >= patience:
-                    break
-    except KeyboardInterrupt:
-        raise Interrupted(checkpoint) from None
-    finally:
-        if best_weights:
-            model.set_weights(best_weights)
-    return history
+                if (epochs - epoch) % math.ceil(epochs / _MAX_PAUSES) == 0:
+                    yield Pause(epoch, float(np.mean(losses)), epoch / epochs)
+                    losses = []
+
+    @cached_property
+    def _body(self) -> Any:
+        body = keras.Model(self.model.inputs[0], self.model.layers[-1].input)
+        return tf.function(body, autograph=False).get_concrete_function(self._ids)
+
+    @cached_property
+    def _moments(self) -> list[Any]:
+        """Adam's means for each of the weights, and then its mean squares."""
+        return [tf.Variable(tf.zeros(weights.shape)) for weights in 2 * self.model.trainable_weights]
+
+    @cached_property
+    def _step(self) -> Callable[..., Any]:
+        """One traced update for batches of every shape. XLA would compile each shape, and be slower."""
+        model, trainable = self.model, self.model.trainable_weights
+        means, squares = self._moments[: len(trainable)], self._moments[len(trainable) :]
+
+        def step(ids: Any, targets: Any, schedule: Any, prior_share: Any) -> Any:
+            with tf.GradientTape() as tape:
+                scores = every_class(model(ids, training=True))
+                loss = -tf.reduce_sum(targets * tf.math.log(scores + 1e-7))
+                objective = loss + prior_share * sum(model.losses)
+            gradients, (rate, count) = tape.gradient(objective, trainable), tf.unstack(schedule)
+            # TensorFlow's fused Adam is quicker than Keras's, both to trace and to run.
+            for weights, mean, square, gradient in zip(trainable, means, squares, gradients, strict=True):
+                tf.raw_ops.ResourceApplyAdam(
+                    var=weights.value.handle,
+                    m=mean.handle,
+                    v=square.handle,
+                    beta1_power=_ADAM["beta1"] ** count,
+                    beta2_power=_ADAM["beta2"] ** count,
+                    lr=rate * (self._recipe.vector_rate if weights.name == "embeddings" else 1),
+                    grad=tf.convert_to_tensor(gradient),
+                    **_ADAM,
+                )
+            return loss
+
+        signature = self._ids, tf.TensorSpec([None, None]), tf.TensorSpec([2]), tf.TensorSpec([])
+        return tf.function(step, autograph=False).get_concrete_function(*signature)
 
 
-def class_weights(classes: np.ndarray, *, balance: bool) -> np.ndarray:
+def weigh(classes: np.ndarray, *, balance: bool) -> np.ndarray:
+    """[texts, classes] targets: each text's weight in its class's column. The mean weight is 1."""
     counts = np.bincount(classes)
     weights = 1 / counts if balance else np.ones(len(counts))
-    return (weights / np.average(weights, weights=counts)).astype(np.float32)
-
-
-def _step_function(
-    model: Any, recipe: Recipe, steps: int, prior_share: float
-) -> Callable[[np.ndarray, np.ndarray], Any]:
-    """One traced update for batches of every shape. XLA would compile each shape, and be slower."""
-    rate = recipe.learning_rate
-    optimizer = keras.optimizers.Adam(
-        keras.optimizers.schedules.CosineDecay(rate, steps) if recipe.cosine_decay else rate
-    )
-    weights = model.trainable_weights
-    optimizer.build(weights)
-
-    def step(ids: Any, targets: Any) -> Any:
-        with tf.GradientTape() as tape:
-            scores = every_class(model(ids, training=True))
-            loss = -tf.reduce_sum(targets * tf.math.log(scores + 1e-7))
-            objective = loss + float(prior_share) * sum(model.losses)
-        optimizer.apply(tape.gradient(objective, weights))
-        return loss
-
-    signature = (
-        tf.TensorSpec([None, recipe.padding.length], tf.int32),
-        tf.TensorSpec([None, None], tf.float32),
-    )
-    return tf.function(step, autograph=False).get_concrete_function(*signature)
-
-
-def _measure(checkpoint: Checkpoint, recipe: Recipe, validation: Corpus, loss: float) -> Epoch:
-    if not validation.rows:
-        return Epoch(loss)
-    scores = checkpoint.scores_of_rows(validation.rows)
-    classes = validation.classes
-    # An epoch is not the worse for overconfidence that calibration will take away.
-    temperature = best_temperature(scores, classes) if recipe.calibrate else 1.0
-    return Epoch(loss, log_loss(scores, classes, temperature), float(np.mean(scores.argmax(1) == classes)))
+    return np.diag(weights / np.average(weights, weights=counts)).astype(np.float32)[classes]

@@ -54,11 +54,13 @@ def _inline(svg: io.StringIO) -> str:
     return "".join(svg.getvalue().partition("<svg")[1:])
 
 
-def curves(name: str, lines: Mapping[str, Sequence[float]], *, percent: bool = False) -> str:
+def curves(
+    name: str, epochs: Sequence[int], lines: Mapping[str, Sequence[float]], *, percent: bool = False
+) -> str:
     with _chart(_SMALL, xlabel="epoch", ylabel=name) as (axes, svg):
         for label, values in lines.items():
-            colour, marker = "#555555" if label == "training" else BLUE, "o" if len(values) < 40 else ""
-            axes.plot(range(1, len(values) + 1), values, color=colour, marker=marker, ms=3, label=label)
+            colour = "#555555" if label == "training" else BLUE
+            axes.plot(epochs, values, color=colour, marker="o", ms=3, label=label)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         if percent:
             axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -12,8 +12,8 @@ from export.checkpoint import Checkpoint
 from runtime.labelled import Examples
 from runtime.text.splitter import utf8
 from runtime.text.tokenizer import ID_BYTES
-from train.data.split import MIN_TEXTS_TO_SPLIT
-from train.text.vocabulary import count_words
+from train.data.split import MIN_TEXTS_TO_RANK
+from train.text.vocabulary import count_words, rank_words
 
 # Bounds that keep the report's time the same for any amount of data.
 SAMPLE_TEXTS = 40_000
@@ -52,9 +52,7 @@ def polarity(checkpoint: Checkpoint, data: Examples) -> Polarity:
     total: Counter[str] = Counter()
     for each in counts:
         total.update(each)
-    least, stop_words = 2 if len(data) >= MIN_TEXTS_TO_SPLIT else 1, set(tokenizer.rules.stop_words)
-    kept = [word for word, count in total.items() if count >= least and word not in stop_words]
-    words = sorted(kept, key=lambda word: (-total[word], word))[:RANKED_WORDS]
+    words = rank_words(total, 2 if len(data) >= MIN_TEXTS_TO_RANK else 1)[:RANKED_WORDS]
 
     sizes = np.array([[len(texts)] for texts in samples])
     places = {word: place for place, word in enumerate(words)}

@@ -18,7 +18,7 @@ NEGATION_REACH = 3  # the words after a negation that stay as they are, and toge
 MIN_LISTED = 0.25  # our lists hold 49% of the words of English tweets, and 14% of those of Spanish ones
 
 
-def augmented(corpus: Corpus, texts: Sequence[str], tokenizer: Tokenizer, copies: int, seed: int) -> Corpus:
+def augment(corpus: Corpus, texts: Sequence[str], tokenizer: Tokenizer, copies: int, seed: int) -> Corpus:
     """The corpus of `texts`, followed by `copies` altered copies of it."""
     if not copies:
         return corpus
@@ -30,7 +30,7 @@ def augmented(corpus: Corpus, texts: Sequence[str], tokenizer: Tokenizer, copies
     rng, rows = random.Random(seed), list(corpus.rows)
     for _ in range(copies):
         for text in texts:
-            words = altered([word.decode() for word in tokenizer.words(text)], choices, rng)
+            words = alter([word.decode() for word in tokenizer.words(text)], choices, rng)
             rows.append(tokenizer.look_up(list(map(utf8, words)))[0])
     return replace(corpus, rows=rows, classes=np.tile(corpus.classes, copies + 1))
 
@@ -43,7 +43,7 @@ def _require_english(texts: Sequence[str], tokenizer: Tokenizer, listed: Contain
         raise SentimentError("--augment changes English words, and these texts have too few: leave it out")
 
 
-def altered(words: Sequence[str], choices: Mapping[str, Sequence[str]], rng: random.Random) -> list[str]:
+def alter(words: Sequence[str], choices: Mapping[str, Sequence[str]], rng: random.Random) -> list[str]:
     """One of the three changes, to words that `choices` lists with their synonyms."""
     negations = [place for place, word in enumerate(words) if word in NEGATIONS]
     negated = {place + step for place in negations for step in range(NEGATION_REACH + 1)}

@@ -1,67 +1,62 @@
 """Start a model's embedding from word vectors."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from runtime.errors import SentimentError
-from runtime.modelfile.manifest import Manifest
 from runtime.text.tokenizer import Tokenizer
+from train.options import WORD2VEC
 from train.recipe import Recipe
 from train.text.vector_files import Vectors, read_vectors
-from train.text.vocabulary import is_shareable
+from train.text.vocabulary import count_words, is_shareable
 
-WORD2VEC = Path("word2vec")
 SPREAD = 0.4  # the standard deviation that vectors are scaled to, whatever made them
 
 
-def with_vectors(
-    manifest: Manifest, recipe: Recipe, texts: Sequence[str], seed: int
-) -> tuple[Manifest, np.ndarray]:
-    """One vector for each entry of the vocabulary, zeros where there is none.
+def find_vectors(
+    vocabulary: Sequence[str], room: int, recipe: Recipe, texts: Sequence[str], seed: int
+) -> dict[str, np.ndarray]:
+    """Vectors for the entries of the vocabulary, as far as there are any, and for up to `room` more words.
 
-    A vocabulary with room takes in the file's first words, which are its commonest: their vectors tell
-    the model about words that no training text has.
+    Those are the file's first words, which are its commonest: their vectors tell the model about words that
+    no training text has.
     """
     assert recipe.embeddings
-    tokenizer, own = Tokenizer(manifest.rules), [entry.split() for entry in manifest.vocabulary]
+    tokenizer = Tokenizer(recipe.rules)
     if recipe.embeddings == WORD2VEC:
-        source, room = _learned(texts, tokenizer, recipe.embedding or 100, seed), 0
+        source, room = _learn(texts, tokenizer, recipe.embedding or 100, seed), 0
     else:
-        source, room = read_vectors(recipe.embeddings), recipe.words - len(own)
-    wanted = {word for spellings in own for word in spellings}
-    found, extra = _chosen(source, tokenizer, wanted, room)
-
-    rows = [next((found[word] for word in spellings if word in found), None) for spellings in own]
-    rows += [found[word] for word in extra]
-    covered = [id_ for id_, row in enumerate(rows) if row is not None]
-    if len(covered) - len(extra) < 2:
+        source = read_vectors(recipe.embeddings)
+    found, extra = _choose(source, tokenizer, set(" ".join(vocabulary).split()), room)
+    vectors = {}
+    for entry in [*vocabulary, *extra]:
+        if spellings := [word for word in entry.split() if word in found]:
+            vectors[entry] = found[spellings[0]]
+    if len(found.keys() & count_words(texts[:1000], tokenizer)) < 2:
         raise SentimentError(
             f"{recipe.embeddings} has vectors for fewer than two words of the texts: "
             "give vectors of their language, or leave out --embeddings"
         )
-    known = _narrowed(np.array([rows[id_] for id_ in covered]), recipe.embedding)
-    table = np.zeros((len(rows), known.shape[1]), np.float32)
-    table[covered] = known * SPREAD / (known.std() or 1)
-    coverage = {"words": sum(map(bool, own)), "covered": len(covered) - len(extra), "added": len(extra)}
-    details = {**manifest.details, "embeddings": coverage}
-    return replace(manifest, vocabulary=[*manifest.vocabulary, *extra], details=details), table
+    table = _narrow(np.array(list(vectors.values())), recipe.embedding)
+    return dict(zip(vectors, table * SPREAD / (table.std() or 1), strict=True))
 
 
-def start_from(model: Any, table: np.ndarray, frozen: bool) -> None:
+def start_from(
+    model: Any, vocabulary: Sequence[str], vectors: Mapping[str, np.ndarray], frozen: bool
+) -> None:
     (weights,) = (weights for weights in model.weights if weights.name == "embeddings")
     start = weights.numpy()
-    start[: len(table)] = table
+    for id_, entry in enumerate(vocabulary):
+        start[id_] = vectors.get(entry, 0)
     weights.assign(start)
     weights.trainable = not frozen
     if prior := weights.regularizer:  # it would pull the vectors to zero
         weights.regularizer = lambda values: prior(values - start)
 
 
-def _chosen(
+def _choose(
     source: Vectors, tokenizer: Tokenizer, wanted: set[str], room: int
 ) -> tuple[dict[str, np.ndarray], list[str]]:
     """Vectors by the tokenizer's spelling, and which of the words are beyond the `wanted` ones."""
@@ -80,7 +75,7 @@ def _chosen(
     return found, extra
 
 
-def _narrowed(vectors: np.ndarray, width: int) -> np.ndarray:
+def _narrow(vectors: np.ndarray, width: int) -> np.ndarray:
     """Centred, and cut to their first principal components unless `width` is 0."""
     vectors = vectors - vectors.mean(axis=0)
     if width > vectors.shape[1]:
@@ -90,8 +85,8 @@ def _narrowed(vectors: np.ndarray, width: int) -> np.ndarray:
     return vectors @ np.linalg.eigh(vectors.T @ vectors)[1][:, -width:]
 
 
-def _learned(texts: Sequence[str], tokenizer: Tokenizer, width: int, seed: int) -> Vectors:
-    from gensim.models import Word2Vec
+def _learn(texts: Sequence[str], tokenizer: Tokenizer, width: int, seed: int) -> Vectors:
+    from gensim.models import Word2Vec  # of the `word2vec` extra
 
     spellings: dict[bytes, str] = {}  # one string a word, not one a use
     sentences = [

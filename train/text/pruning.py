@@ -1,5 +1,6 @@
 """Take the words that tell the classes apart least out of a vocabulary."""
 
+from collections.abc import Container
 from dataclasses import replace
 from itertools import compress
 
@@ -16,9 +17,12 @@ from train.text.english import NEGATIONS
 _CLEAR_POLARITY = 1.0  # a word that leans so far stays, however frequent it is
 
 
-def pruned(manifest: Manifest, recipe: Recipe, data: Examples) -> Manifest:
-    """They become stop words. As unknown words they would make every text look foreign."""
-    if not recipe.polarity_cutoff and recipe.max_share == 1:
+def prune(manifest: Manifest, recipe: Recipe, data: Examples, shared: Container[str]) -> Manifest:
+    """They become stop words. As unknown words they would make every text look foreign.
+
+    Only `shared` words go, as the list of stop words would otherwise tell what single texts hold.
+    """
+    if not recipe.prunes:
         return manifest
     vocabulary = manifest.vocabulary
     corpus = Corpus.encode(data, manifest, Tokenizer(replace(manifest.rules, distinct=True), vocabulary))
@@ -27,12 +31,12 @@ def pruned(manifest: Manifest, recipe: Recipe, data: Examples) -> Manifest:
     polarity = np.ptp(np.log(texts / sizes + 1 / sizes.mean()), axis=1)
     frequent = texts.sum(axis=1) > recipe.max_share * len(data)
     dropped = (polarity < recipe.polarity_cutoff) | (frequent & (polarity < _CLEAR_POLARITY))
-    droppable = np.array([bool(entry) and entry not in NEGATIONS for entry in vocabulary])
-    dropped &= droppable
-    if np.array_equal(dropped, droppable):
+    used = texts.any(axis=1) & np.array([entry not in ("", *NEGATIONS) for entry in vocabulary])
+    if dropped[used].all():
         raise SentimentError(
             "no word tells the classes apart well enough: lower --polarity-cutoff or --min-count"
         )
+    dropped &= used & [entry.partition(" ")[0] in shared for entry in vocabulary]
     stop_words = [*manifest.rules.stop_words, *" ".join(compress(vocabulary, dropped)).split()]
     rules = replace(manifest.rules, stop_words=stop_words)
     return replace(manifest, rules=rules, vocabulary=list(compress(vocabulary, ~dropped)))

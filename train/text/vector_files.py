@@ -73,7 +73,7 @@ def _text(lines: Iterator[tuple[int, bytes]], width: int = 0) -> Vectors:
             vector = np.array(fields[-width:], float)
         except ValueError:
             raise ValueError(f"line {number:,} has something else than numbers after its word") from None
-        yield _checked(b" ".join(fields[:-width]), vector)
+        yield _check(b" ".join(fields[:-width]), vector)
 
 
 def _binary(file: IO[bytes], width: int) -> Vectors:
@@ -81,7 +81,7 @@ def _binary(file: IO[bytes], width: int) -> Vectors:
     while chunk := file.read(2**20):
         pending, place = pending + chunk, 0
         while match := record.match(pending, place):
-            yield _checked(match[1], np.frombuffer(match[2], "<f4"))
+            yield _check(match[1], np.frombuffer(match[2], "<f4"))
             place = match.end()
         if len(pending := pending[place:]) > _MAX_LINE:
             break
@@ -89,7 +89,7 @@ def _binary(file: IO[bytes], width: int) -> Vectors:
         raise ValueError("it is cut short or damaged")
 
 
-def _checked(word: bytes, vector: np.ndarray) -> tuple[str, np.ndarray]:
+def _check(word: bytes, vector: np.ndarray) -> tuple[str, np.ndarray]:
     spelling = word.decode(errors="replace")  # word2vec cuts long words in the middle of a character
     if not np.abs(vector).max() < 1e6:
         raise ValueError(f"the vector of {spelling[:30]!r} has a huge or missing number")

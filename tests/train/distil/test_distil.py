@@ -12,9 +12,9 @@ from runtime.labelled import Examples
 from tests.train.tiny import split, written
 from train.__main__ import main
 from train.distil import answers, committee
+from train.distil.lessons import vary
 from train.distil.nbsvm import Nbsvm
-from train.distil.variants import variants
-from train.fitting import size
+from train.options import check_options
 
 
 def test_nbsvm_reads_reviews(reviews):
@@ -40,7 +40,7 @@ def test_the_committee_ignores_a_teacher_that_knows_nothing():
 
 
 def test_variants_keep_words_whole_and_cut_scripts_without_spaces():
-    found = list(islice(variants(["one two three four five", "这部电影很好看"], seed=0), 200))
+    found = list(islice(vary(["one two three four five", "这部电影很好看"], seed=0), 200))
     assert {word for text in found for word in text.split() if word.isascii()} == {
         *("one", "two", "three", "four", "five")
     }
@@ -72,7 +72,10 @@ def test_answers_resume_and_belong_to_one_model(tmp_path):
 def test_unlabelled_texts_teach_new_words_within_a_size(reviews, exported, tmp_path, capsys):
     ends = [(text[-250:], label) for text, label in reviews]
     unlabelled = tmp_path / "more.jsonl"
-    more = [*(f"{text} zebra" for text, _ in ends[600:3000]), *(text.upper() for text, _ in ends[-20:])]
+    more = [
+        *(text.replace(" the ", " zorpy ") for text, _ in ends[600:3000]),
+        *(text.upper() for text, _ in ends[-20:]),
+    ]
     unlabelled.write_text("".join(json.dumps({"text": text}) + "\n" for text in more))
     data, test = written(tmp_path / "a.jsonl", ends[:600]), written(tmp_path / "b.jsonl", ends[-1000:])
     options = ["--unlabelled", str(unlabelled), "--max-size", "100kB", "--out", str(tmp_path)]
@@ -80,21 +83,21 @@ def test_unlabelled_texts_teach_new_words_within_a_size(reviews, exported, tmp_p
 
     repeats = int(re.search(r"2,420 unlabelled texts read: (\d+) repeat", capsys.readouterr().out)[1])
     assert repeats == 20 + 2400 - len(set(more[:2400]))
-    assert "zebra" in Checkpoint.load(tmp_path / "model.keras").manifest.vocabulary
+    assert "zorpy" in Checkpoint.load(tmp_path / "model.keras").manifest.vocabulary
     assert json.loads((tmp_path / "metrics.json").read_text())["test"]["accuracy"] > 0.68
     assert 95_000 < exported(tmp_path / "model.keras").stat().st_size <= 100_000
 
 
 @pytest.mark.parametrize(("text", "count"), [("300kB", 300_000), ("0.5 MB", 500_000), ("2KiB", 2048)])
 def test_sizes(text, count):
-    assert size.parse(text) == count
+    assert check_options({"max_size": text}) == {"max_size": count}
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         (["--max-size", "5kB"], "raise --max-size"),
-        (["--max-size", "300kB", "--init", "pretrained"], "leave out --max-size"),
+        (["--max-size", "20kB", "--init", "pretrained"], "raise --max-size"),
         (["--augment", "back-translation"], "--translators"),
         (["--teacher-labels", "a=b"], "needs --teacher"),
         (["--unlabelled", "a.jsonl"], "no text that the labelled data lacks"),

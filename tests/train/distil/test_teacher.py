@@ -8,9 +8,8 @@ import pytest
 from runtime import Classifier
 from runtime.errors import SentimentError
 from runtime.labelled import Examples
-from tests.train.tiny import written
+from tests.train.tiny import endings, split, written
 from train.__main__ import main
-from train.pretrained.composed import composed
 
 pytestmark = pytest.mark.full
 
@@ -59,8 +58,8 @@ def test_a_teacher_teaches_words_that_the_labelled_texts_lack(transformer, expor
     assert [(p.label, p.confidence > 0.8) for p in predictions] == [("positive", True), ("negative", True)]
 
 
-def test_a_plain_encoder_is_fine_tuned_once(transformer, tmp_path):
-    data, test = composed(500), composed(200, seed=1)
+def test_a_plain_encoder_is_fine_tuned_once(transformer, reviews, tmp_path):
+    data, test = split(endings(reviews[:600], 200)), split(endings(reviews[-200:], 200))
     predicted = np.array(["negative", "positive"])[
         transformer(ENCODER, data, {}, tmp_path, 0)(test.texts).argmax(1)
     ]
@@ -72,14 +71,14 @@ def test_a_plain_encoder_is_fine_tuned_once(transformer, tmp_path):
 
 
 def test_back_translation(transformer, tmp_path, capsys):
-    from train.distil.translation import paraphrases
+    from train.distil.translation import paraphrase
 
     texts = [
         "The hotel is very nice. We enjoyed our stay.",
         "I did not like the food.",
         "The film was great fun.",
     ]
-    found = paraphrases(texts, [(TRANSLATOR, prompt) for prompt in PROMPTS], tmp_path)
+    found = paraphrase(texts, [(TRANSLATOR, prompt) for prompt in PROMPTS], tmp_path)
     assert found != texts
     assert "hotel" in found[0].lower()
     assert re.search("not|n't|never", found[1])

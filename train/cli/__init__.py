@@ -1,1 +1,0 @@
-"""The options that the training commands share."""
