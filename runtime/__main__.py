@@ -2,116 +2,25 @@
 
 import argparse
 import gc
-import json
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from io import BufferedIOBase
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
-from runtime.classifier import PRETRAINED, Classifier, Prediction
+from runtime.classifier import PRETRAINED
+from runtime.cli.answers import Answerer
 from runtime.cli.arguments import add_model_arguments, load_classifier
 from runtime.cli.command import Arguments, command
 from runtime.errors import SentimentError
-from runtime.explain import WordEffect
-from runtime.streaming import READ_BYTES, TOO_LONG, as_fields, chunks, predict_each, waiting_lines
-from runtime.tables.lines import BAD_BYTE, STANDARD_STREAM
+from runtime.streaming import READ_BYTES, TOO_LONG, chunks, waiting_lines
+from runtime.tables.lines import STANDARD_STREAM
 from runtime.tables.options import ReadOptions
 
-SHOWN_WORDS = 8
-_JSON_OBJECT = re.compile(r'\s*\{\s*["}]')
 _JSON_DOCUMENT = re.compile(r'\s*(\[\s*(\{|"|$)|\{\s*$)')
-
-
-@dataclass(frozen=True)
-class _Printer:
-    """Turns texts into the lines that answer them."""
-
-    classifier: Classifier
-    as_json: bool
-    explain: bool
-
-    def answer(self, texts: Sequence[str]) -> list[str]:
-        predictions = predict_each(self.classifier, texts)
-        if self.as_json:
-            return list(map(json.dumps, map(as_fields, predictions, self._effects(texts, predictions))))
-        none = self._no_label()
-        lines = [
-            f"{each.label or none}\t{each.confidence:.4f}" if each else self.refuse(TOO_LONG)
-            for each in predictions
-        ]
-        if self.explain:
-            for i, effects in enumerate(self._effects(texts, predictions)):
-                if effects:
-                    lines[i] += "\t" + "  ".join(
-                        f"{each.word} {each.effect:+.3f}" for each in effects[:SHOWN_WORDS]
-                    )
-        return lines
-
-    def refuse(self, cause: str) -> str:
-        return (
-            json.dumps(as_fields(None) | {"error": cause})
-            if self.as_json
-            else f"{self._no_label()}\t\t{cause}"
-        )
-
-    def answer_lines(self, lines: list[str], options: ReadOptions) -> list[str]:
-        """Like `answer`, but a line may be a JSON object that holds the text, or be damaged."""
-        joined = "".join(lines)
-        if "{" not in joined and BAD_BYTE not in joined and not options.text_column:
-            return self.answer(lines)
-        from runtime.tables.objects import find_text, parse_object
-
-        texts, objects, causes = list(lines), {}, {}
-        for i, line in enumerate(lines):
-            try:
-                if BAD_BYTE in line:
-                    raise SentimentError(
-                        "the line has a byte that is no text: name its encoding with --encoding"
-                    )
-                if _JSON_OBJECT.match(line) or options.text_column:
-                    if (fields := parse_object(line)) is None:
-                        raise SentimentError(
-                            "the line is no whole JSON object: for a table or an array, use --input -"
-                        )
-                    objects[i] = fields
-                    texts[i] = find_text(fields, options)
-            except SentimentError as error:
-                texts[i], causes[i] = "", str(error)
-        answers = self.answer(texts)
-        for i, cause in causes.items():
-            answers[i] = self.refuse(cause)
-        for i, fields in objects.items() if self.as_json else ():
-            answers[i] = _merge(lines[i], fields, answers[i])
-        return answers
-
-    def _effects(
-        self, texts: Sequence[str], predictions: Sequence[Prediction | None]
-    ) -> Sequence[list[WordEffect] | None]:
-        if not self.explain:
-            return [None] * len(texts)
-        return [
-            self.classifier.explain(text) if each else []
-            for text, each in zip(texts, predictions, strict=True)
-        ]
-
-    def _no_label(self) -> str:
-        return "(no label)" if "none" in map(str.lower, self.classifier.labels) else "none"
-
-
-def _merge(line: str, fields: dict[str, Any], answer: str) -> str:
-    """The object exactly as it was written, then the answer under names that the object does not use."""
-    if not fields:
-        return answer
-    added = json.loads(answer)
-    while not fields.keys().isdisjoint(added):
-        added = {f"predicted_{name}": value for name, value in added.items()}
-        answer = json.dumps(added)
-    return f"{line.strip()[:-1]}, {answer[1:]}"
 
 
 def _standard_input(codec: str) -> Iterator[list[str]]:
@@ -132,15 +41,15 @@ def _standard_input(codec: str) -> Iterator[list[str]]:
 
 
 def _print_answers(arguments: argparse.Namespace, options: ReadOptions) -> None:
-    printer = _Printer(load_classifier(arguments), arguments.json, arguments.explain)
+    answerer = Answerer(load_classifier(arguments), arguments.json, arguments.explain)
     texts = arguments.texts
     if not texts:
         for lines in _standard_input(options.codec):
-            print("\n".join(printer.answer_lines(lines, options)), flush=True)
+            print("\n".join(answerer.answer_lines(lines, options)), flush=True)
         return
     if len(texts) == 1 and os.path.isfile(texts[0]):  # noqa: PTH113
         print(f"This classifies the name {texts[0]}. For the file's rows, use --input.", file=sys.stderr)
-    answers = printer.answer(texts)
+    answers = answerer.answer(texts)
     if any(TOO_LONG in answer for answer in answers):
         raise SentimentError(TOO_LONG)
     print("\n".join(answers))

@@ -24,7 +24,7 @@ RETRAIN = 3  # the exit status: 1 is an error and 2 a wrong option
 MIN_TEXTS = 50  # fewer are too far from a normal distribution for the allowances below
 LISTED_WORDS = 20
 
-# The changes that matter. docs/guides/drift.md has the measurements behind them.
+# The changes that matter. docs/figures.md has the measurements behind them.
 UNKNOWN_RISE, CONFIDENCE_FALL, LABEL_MOVE = 0.03, 0.05, 0.20
 STANDARD_ERRORS = 3  # the allowance for chance, on top of each
 

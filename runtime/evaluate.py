@@ -14,9 +14,9 @@ from runtime.cli.command import Arguments, aligned, command
 from runtime.labelled import Examples, ReadOptions, read_labelled
 from runtime.quality.metrics import MIN_CONFIDENCES, describe, measure, thresholds
 from runtime.streaming import chunks
+from runtime.tables.bulk import write_errors
 from runtime.tables.lines import STANDARD_STREAM
-from runtime.tables.table import Layout, Row, Table, unused_names
-from runtime.tables.writer import make_writer, open_output, output_kind
+from runtime.tables.writer import output_kind
 
 _SCORES = ("precision", "recall", "f1")
 
@@ -27,38 +27,19 @@ def evaluate(classifier: Classifier, examples: Examples) -> dict[str, Any]:
     return measure(examples.labels, [each.label for each in predictions], classifier.labels)
 
 
+def _score(
+    classifier: Classifier, examples: Examples, predictions: list[Prediction], min_confidence: float
+) -> dict[str, Any]:
+    scores = measure(examples.labels, [each.label for each in predictions], classifier.labels)
+    tried = [min_confidence, *(value for value in MIN_CONFIDENCES if value > min_confidence)]
+    return scores | {"thresholds": thresholds(examples.labels, predictions, tried)}
+
+
 def _predict(classifier: Classifier, texts: Sequence[str]) -> list[Prediction]:
     """Without their scores, since a million of those would fill a Pi's memory."""
     no_scores: dict[str, float] = {}
     predictions = chain.from_iterable(map(classifier.predict_batch, chunks(texts)))
     return [Prediction(each.label, each.confidence, no_scores, each.coverage) for each in predictions]
-
-
-def _write_errors(path: Path, kind: str, examples: Examples, predictions: list[Prediction]) -> list[str]:
-    """Write the wrong rows, the most confident first. Returns notes for the user."""
-    wrong = [i for i, label in enumerate(examples.labels) if predictions[i].label != label]
-    wrong.sort(key=lambda i: -predictions[i].confidence)
-    columns = list(dict.fromkeys(chain.from_iterable(examples.cells)))
-    row_name, label_name = unused_names(["row", "true_label"], columns)
-    names = [row_name, *columns, label_name]
-
-    def as_row(i: int) -> Row:
-        place, number = examples.places[i], examples.places.numbers[i]
-        cells = [examples.cells[i].get(name, "") for name in columns]
-        return Row(number, [str(number) if place == f"row {number:,}" else place, *cells, examples.labels[i]])
-
-    text_name = next(name for name, cell in examples.cells[0].items() if cell.strip() == examples.texts[0])
-    table = Table(
-        Layout(names, names.index(text_name)), map(as_row, wrong), "errors", ",", marked=examples.marked
-    )
-    with open_output(path) as out, make_writer(out, kind, table) as writer:
-        in_order = (predictions[i] for i in wrong)
-        for rows in chunks(table.rows, Row.size):
-            answers = [next(in_order) for _ in rows]
-            writer.write(
-                rows, [each.label for each in answers], [[f"{each.confidence:.4f}" for each in answers]]
-            )
-    return [f"{path}: {len(wrong):,} wrong row(s)", *writer.notes()]
 
 
 def _bounds(row: dict[str, Any]) -> str:
@@ -134,12 +115,9 @@ def main(argv: Arguments) -> None:
             file=sys.stderr,
         )
     predictions = _predict(classifier, examples.texts)
-    scores = measure(examples.labels, [each.label for each in predictions], classifier.labels)
-    least = arguments.min_confidence
-    tried = [least, *(value for value in MIN_CONFIDENCES if value > least)]
-    scores["thresholds"] = thresholds(examples.labels, predictions, tried)
+    scores = _score(classifier, examples, predictions, arguments.min_confidence)
     if errors:
-        print("\n".join(_write_errors(errors, kind, examples, predictions)), file=sys.stderr)
+        print(write_errors(errors, kind, examples, predictions), file=sys.stderr)
     print(json.dumps(scores) if arguments.json else _report(scores))
 
 

@@ -1,15 +1,18 @@
-"""Label a file of any size, a chunk of rows at a time."""
+"""Write users' rows with their predictions: a file of any size, or the rows that a model gets wrong."""
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
 
 from tqdm import tqdm
 
 from runtime.classifier import Classifier, Prediction
 from runtime.errors import SentimentError
+from runtime.labelled import Examples
 from runtime.streaming import chunks, predict_each
-from runtime.tables.table import Row, Table
-from runtime.tables.writer import Writer
+from runtime.tables.table import Layout, Row, Table, unused_names
+from runtime.tables.writer import Writer, make_writer, open_output
 from runtime.text.splitter import MAX_CHARACTERS
 
 _TOO_LONG = f"has a text of over {MAX_CHARACTERS:,} characters: split it up"
@@ -64,3 +67,28 @@ def _figures(predictions: Sequence[Prediction | None], scored: Sequence[str]) ->
             [f"{each.scores[label]:.4f}" if each and each.confidence else "" for each in predictions]
         )
     return columns
+
+
+def write_errors(path: Path, kind: str, examples: Examples, predictions: list[Prediction]) -> str:
+    """Write the wrong rows, the most confident first. Returns a summary."""
+    wrong = [i for i, label in enumerate(examples.labels) if predictions[i].label != label]
+    wrong.sort(key=lambda i: -predictions[i].confidence)
+    columns = list(dict.fromkeys(chain.from_iterable(examples.cells)))
+    row_name, label_name = unused_names(["row", "true_label"], columns)
+    names = [row_name, *columns, label_name]
+
+    def as_row(i: int) -> Row:
+        place, number = examples.places[i], examples.places.numbers[i]
+        cells = [examples.cells[i].get(name, "") for name in columns]
+        return Row(number, [str(number) if place == f"row {number:,}" else place, *cells, examples.labels[i]])
+
+    text_name = next(name for name, cell in examples.cells[0].items() if cell.strip() == examples.texts[0])
+    table = Table(
+        Layout(names, names.index(text_name)), map(as_row, wrong), "errors", ",", marked=examples.marked
+    )
+    with open_output(path) as out, make_writer(out, kind, table) as writer:
+        in_order = (predictions[i] for i in wrong)
+        for rows in chunks(table.rows, Row.size):
+            answers = [next(in_order) for _ in rows]
+            writer.write(rows, [each.label for each in answers], _figures(answers, ()))
+    return "\n".join([f"{path}: {len(wrong):,} wrong row(s)", *writer.notes()])

@@ -87,7 +87,12 @@ class Column:
 
 
 def is_figure(value: str) -> bool:
-    return len(value) < 40 and bool(NUMBER.fullmatch(value) or _DATE.search(value))
+    """Whether it is a number, or a date or a time with hardly any words."""
+    if len(value) > _NAME_CHARACTERS:
+        return False
+    if NUMBER.fullmatch(value):
+        return True
+    return bool(_DATE.search(value)) and sum(map(str.isalpha, value)) <= 2 * sum(map(str.isdigit, value))
 
 
 def is_phrase(value: str) -> bool:
@@ -155,11 +160,12 @@ def _likely_labels(columns: list[Column]) -> list[Column]:
     columns = [each for each in columns if not each.mentions(_GUESS_WORDS) and not each.ends_in(_FACT_WORDS)]
     possible = [each for each in columns if each.repeats or each.polar or 0 < len(each.values) <= 5]
     if any(each.ends_in(LABEL_WORDS) for each in possible):
-        return [each for each in possible if each.ends_in(LABEL_WORDS) or each.polar]
+        moods = [each for each in possible if each.polar and not each.counts.keys() <= {"true", "false"}]
+        return [each for each in possible if each.ends_in(LABEL_WORDS) or each in moods]
     if named := [each for each in columns if each.ends_in(LABEL_WORDS)]:
         return named + [each for each in possible if each.repeats]
     likely = [each for each in possible if (each.repeats or each.polar) and each.share(_DATE.search) < 0.5]
-    too_few_to_repeat = possible if len(columns) == 1 else []
+    too_few_to_repeat = [each for each in possible if len(columns) == 1 and not each.prose]
     return [each for each in likely if len(each.counts) > 1] or likely or too_few_to_repeat
 
 

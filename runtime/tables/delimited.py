@@ -78,7 +78,8 @@ def _find_dialect(head: list[str], options: ReadOptions, labelled: bool, is_tabl
         rows = _split_sample(head, dialect)
         width = commonest(map(len, rows))
         even = [cells for cells in rows if len(cells) == width]
-        top = rows[:1] + [cells for cells in rows[1 : MAX_TITLE_ROWS + 1] if len(cells) >= width > 1]
+        below_titles = rows[1 : MAX_TITLE_ROWS + 1] if is_table or not dialect.spaced else []
+        top = rows[:1] + [cells for cells in below_titles if len(cells) >= width > 1]
         names = max((count_names(cells[:100], options) for cells in top if len(cells) > 1), default=0)
         support = _Support(names, not dialect.spaced, len(even))
         if names > 1 or (names and is_table and not dialect.spaced):
@@ -140,7 +141,8 @@ def _unusual_separators(head: list[str]) -> list[str]:
     for mark in sorted(mark for mark in marks if len(lines) > 1 and all(mark in line for line in lines)):
         first = Column("", [line.partition(mark)[0].strip() for line in lines])
         last = Column("", [line.rpartition(mark)[2].strip() for line in lines])
-        labels_last = last.repeats and len(last.counts) > 1 and last.share(str.isalnum) > 0.9
+        is_usual = mark in "#-:/?!" and not last.repeats
+        labels_last = not is_usual and len(last.counts) > 1 and last.share(str.isalnum) > 0.9
         if not mark.isspace() and (first.polar or last.polar or labels_last):
             found.append(mark)
     return found

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -40,6 +41,8 @@ def read_json(head: str, blocks: Iterator[str], options: ReadOptions, *, labelle
     check_width(len(keys))
     paths = list(dict.fromkeys(chain(keys, *flat)))[: len(keys) + _MAX_NESTED]
     cells = [[_single(fields.get(path)) or "" for path in paths] for fields in flat]
+    if not options.label_column and any(fields.get(_CHOSEN) for fields in flat):
+        options = replace(options, label_column=_CHOSEN)
     found = choose_columns(gather(paths, cells), options, labelled=labelled)
     text, label = paths[found.text], None if found.label is None else paths[found.label]
     columns = keys + [path for path in (text, label) if path is not None and path not in keys]
@@ -122,11 +125,11 @@ def _unwrap(fields: dict[str, Any]) -> list[Any]:
     if len(tables) == 1:
         return tables[0]
     columns = [dict(enumerate(value)) if isinstance(value, list) else value for value in fields.values()]
-    if columns and all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
-        return [
-            {name: column[key] for name, column in zip(fields, columns, strict=True)} for key in columns[0]
-        ]
-    return []
+    if not all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
+        return []
+    keys = columns[0] if columns else ()
+    rows = [{name: column[key] for name, column in zip(fields, columns, strict=True)} for key in keys]
+    return rows if all(_single(value) is not None for row in rows for value in row.values()) else []
 
 
 def _nested(fields: dict[str, Any]) -> dict[str, Any]:

@@ -135,6 +135,7 @@ SAME_TABLE = {
     "Excel's hint": "sep=;\ntext;label\n" + TSV.replace("\t", ";"),
     "spaces": "text, label\n" + CSV.replace(",1", ", 1").replace(",0", ", 0"),
     "trailing separators": "text,label\n" + CSV.replace("\n", ",\n") + ",,\n \n",
+    "a flag": "text,rating,verified\n" + CSV.replace("\n", ",TRUE\n"),
     "total": CSV + "Total,2\n",
     "pandas index": ",text,label\n" + "".join(f"{i},{row}\n" for i, row in enumerate(CSV.splitlines())),
     "ids and dates": "".join(f"{i},3 May 2024,{row}\n" for i, row in enumerate(CSV.splitlines())),

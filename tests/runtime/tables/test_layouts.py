@@ -86,6 +86,7 @@ def test_an_unusual_separator_is_named():
             {"It broke at once", "Love it"},
         ),
         ("a.csv", "so good;1,0\nso bad;0,0\nvery good;1,0\n", {"so good", "so good;1", "so good;1,0"}),
+        ("a.txt", "So good~joy\nSo bad~anger\n", {"So good", "So good~joy"}),
         ("a.txt", "Anna,So good\nBob,So bad\n", {"So good", "Anna,So good"}),
         (
             "a.txt",
@@ -117,6 +118,7 @@ def test_each_option_that_a_message_names_settles_it(save, parse_options, name, 
         ("Report, March 2024\n\ntext,label\nSo good,1\nSo bad,0\n", "So good"),
         ("text,label\n\nSo good,1\nSo bad,0\n", "So good"),
         ("text\ngood\ngood\nbad\ngood\n", "good"),
+        ("id,review\n1,Closed at 9:30\n2,Late until 10:45\n", "Closed at 9:30"),
         ("So good\nFeedback\nSo bad\n", "So good"),
     ],
 )
@@ -128,6 +130,7 @@ def test_the_text_is_found(save, content, first):
     "content",
     [
         "text,category,mood\nSo good,food,positive\nSo bad,food,negative\nSo nice,bar,positive\n",
+        "id,comment,note\n1,Broken again,We are sorry\n2,Useless thing,Thanks for writing\n",
         "text,sentiment,stars\nSo good,up,5\nSo bad,down,1\n",
         "text,predicted_label,predicted_confidence\nSo good,up,0.9\nSo nice,up,0.9\nSo bad,down,0.8\n",
     ],
@@ -163,7 +166,12 @@ def test_no_row_is_lost_to_a_value_that_looks_like_a_name(save):
 def task(text, label):
     result = [{"type": "choices", "value": {"choices": [label]}}]
     skipped = {"was_cancelled": True, "result": [{"value": {"choices": ["odd"]}}]}
-    return {"id": 1, "annotations": [{"result": result}, skipped], "data": {"said": text}, "predictions": []}
+    return {
+        "id": 1,
+        "annotations": [{"result": result}, skipped],
+        "data": {"said": text, "stars": 3},
+        "predictions": [],
+    }
 
 
 SAME_OBJECTS = {

@@ -137,6 +137,7 @@ def test_a_gzip_bomb_is_refused(tmp_path, filler, message):
     [
         ("a.txt", 'Well, fine\n"No, sir\n\nOh, "yes"\n', ["Well, fine", '"No, sir', 'Oh, "yes"']),
         ("a.txt", "one\ntwo\tparts\nthree\n", ["one", "two\tparts", "three"]),
+        ("a.txt", "Oh, yes\nText, review\nOh, no\n", ["Oh, yes", "Text, review", "Oh, no"]),
         ("a.txt", "id,text\n1,Fine\n", ["Fine"]),
         ("a.txt", "So good\t1\nSo bad\t0\n", ["So good", "So bad"]),
         ("a.csv", 'text\n"Well, fine"\nNo, sir\n"two\nlines"\n', ["Well, fine", "No, sir", "two\nlines"]),
