@@ -15,7 +15,7 @@ import keras
 from export.checkpoint import hdf5
 from export.graph.lowering import RECURRENT_LAYERS, SUPPORTED_LAYERS, unsupported
 from runtime.errors import SentimentError
-from runtime.modelfile.archives import check_members
+from runtime.modelfile import check_members
 
 CONFIG, WEIGHTS = "config.json", "model.weights.h5"
 MAX_BYTES = 2 * 2**30  # weights with Adam's state are three times the largest file that the runtime loads

@@ -1,5 +1,6 @@
 """The interpreters that can run an exported file, and the choice among them."""
 
+import os
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 
 from runtime import modelfile
 from runtime.errors import SentimentError, install_hint
+
+# Since 1.29, ONNX Runtime reports to Microsoft unless this is set before it is imported, by export too.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 class Backend(Protocol):
@@ -26,14 +30,16 @@ class _Entry(NamedTuple):
     format: str
     package: str  # what must be installed
     extra: str  # what installs it
-    module: str  # ours, with `load(content, path)`
+    loader: str  # `module.name` in this package, which takes the file's content and path
 
 
 BACKENDS = {  # fastest first
-    "litert": _Entry("TFLite", "ai_edge_litert", "litert", "litert"),
-    "tflite-runtime": _Entry("TFLite", "tflite_runtime", "tflite-runtime", "tflite_runtime"),
-    "onnxruntime": _Entry("ONNX", "onnxruntime", "onnx", "onnxruntime"),
-    "numpy": _Entry("TFLite", "numpy", "", "numpy"),
+    "litert": _Entry("TFLite", "ai_edge_litert", "litert", "interpreters.load_litert"),
+    "tflite-runtime": _Entry(
+        "TFLite", "tflite_runtime", "tflite-runtime", "interpreters.load_tflite_runtime"
+    ),
+    "onnxruntime": _Entry("ONNX", "onnxruntime", "onnx", "onnxruntime.Session"),
+    "numpy": _Entry("TFLite", "numpy", "", "numpy.Graph"),
 }
 
 
@@ -64,13 +70,13 @@ def load(content: bytes, path: Path, name: str | None) -> tuple[str, Backend]:
     entry = BACKENDS[name]
     if not find_spec(entry.package):
         raise SentimentError(f"{name} needs the '{entry.extra}' extra: {install_hint(entry.extra)}")
+    module, loader = entry.loader.split(".")
     try:
-        module = import_module(f"{__name__}.{entry.module}")
+        return name, getattr(import_module(f"{__name__}.{module}"), loader)(content, path)
     except ImportError as error:
         raise _BrokenBackend(
             f"{name} is installed but broken ({error}): {install_hint(entry.extra)}"
         ) from error
-    return name, module.load(content, path)
 
 
 class _BrokenBackend(SentimentError):

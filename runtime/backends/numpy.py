@@ -105,6 +105,3 @@ class Graph:
 
     def prepare(self, ids: NDArray[np.int32]) -> Callable[[], NDArray[np.float32]]:
         return lambda: self._main(ids)[0]
-
-
-load = Graph

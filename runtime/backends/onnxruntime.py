@@ -12,7 +12,7 @@ from runtime.errors import SentimentError
 
 class Session:
     def __init__(self, content: bytes, path: Path) -> None:
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # for Windows, and for a program that imported it first
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep a plan for every shape that it sees
@@ -27,6 +27,3 @@ class Session:
 
     def prepare(self, ids: NDArray[np.int32]) -> Callable[[], NDArray[np.float32]]:
         return lambda: self._session.run(["scores"], {"ids": ids})[0]
-
-
-load = Session

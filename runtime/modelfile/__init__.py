@@ -3,11 +3,11 @@
 import hashlib
 import io
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import copy
 from pathlib import Path
 
 from runtime.errors import SentimentError
-from runtime.modelfile.archives import check_members
 from runtime.modelfile.manifest import MEMBERS
 
 MAX_BYTES = 512 * 2**20
@@ -79,3 +79,17 @@ def zip_members(content: bytes, source: Path) -> dict[str, str]:
             return {member.filename: archive.read(member).decode() for member in members}
     except Exception as error:  # zipfile's errors share no base class
         raise SentimentError(f"{source} is damaged ({error}): copy or make it again") from error
+
+
+def check_members(archive: zipfile.ZipFile, members: Sequence[zipfile.ZipInfo], max_bytes: int) -> None:
+    """Prove, in little memory, that the members are whole and hold no more than `max_bytes` together."""
+    if (size := sum(member.file_size for member in members)) > max_bytes:
+        raise SentimentError(f"it unpacks to {size >> 20:,} MB, which is too much")
+    for member in map(copy, members):
+        # zipfile unpacks the other kinds without a bound.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise zipfile.BadZipFile(f"{member.filename} has an unusual compression")
+        member.file_size += 1  # so that a longer member fails its CRC
+        with archive.open(member) as stream:
+            while stream.read(2**20):
+                pass

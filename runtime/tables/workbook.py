@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from runtime.errors import SentimentError, require
-from runtime.modelfile.archives import check_members
+from runtime.modelfile import check_members
 from runtime.streaming import chunks
 from runtime.tables.columns import TEXT_WORDS, Column
 from runtime.tables.header import read_grid

@@ -2,7 +2,10 @@
 
 import io
 import json
+import multiprocessing
+import os
 import random
+import sys
 import tracemalloc
 import zipfile
 import zlib
@@ -54,6 +57,28 @@ def test_a_file_that_is_cut_or_has_a_bit_flipped_is_refused(load, name, backend)
         for content in (flipped, whole[:place], whole + whole[place:]):
             with pytest.raises(SentimentError, match=r"cut short|checksum is wrong"):
                 load(content, backend)
+
+
+def setting_at_import():
+    """What ONNX Runtime would find in the environment. The hook stops its import, so nothing is ever sent."""
+    found = []
+
+    def stop_it(event, arguments):
+        if event == "import" and arguments[0].partition(".")[0] == "onnxruntime":
+            found.append(os.environ.get("ORT_DISABLE_TELEMETRY"))
+            raise InterruptedError
+
+    sys.addaudithook(stop_it)
+    with pytest.raises(InterruptedError):
+        Classifier(FOLDER / "windowed.onnx")
+    return found
+
+
+def test_onnx_runtime_is_told_to_send_no_telemetry_before_it_loads(monkeypatch):
+    pytest.importorskip("onnxruntime")
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    with multiprocessing.get_context("spawn").Pool(1) as fresh:
+        assert fresh.apply(setting_at_import) == ["1"]
 
 
 def test_a_checkpoint_is_told_from_an_exported_file():
