@@ -25,6 +25,7 @@ from runtime.tables.table import SAMPLE_ROWS, Row, Table, check_width
 MAX_TITLE_ROWS = 20
 # The points that a row needs to be the header, and to show that rows directly above it are titles.
 _HEADER, _SURE_HEADER = 3, 5
+_LONG_SENTENCE = 50  # characters
 
 
 @dataclass
@@ -76,39 +77,48 @@ def count_names(cells: list[str], options: ReadOptions) -> int:
 
 
 def _find_header(rows: list[Row], options: ReadOptions) -> int | None:
-    top = rows[: MAX_TITLE_ROWS + 1]
-    width, filled = commonest(len(row.cells) for row in rows), commonest(len(row.filled()) for row in rows)
-    if options.skip_rows is not None or width == 1:
-        top = []
-    narrow = [len(row.cells) < filled or len(row.filled()) <= filled / 2 or _is_detail(row) for row in top]
-    full = narrow.index(False) if False in narrow else 0
-    after_blanks = [place for place, pair in enumerate(pairwise(top), 1) if _are_apart(*pair)]
-    named = [place for place, row in enumerate(top) if count_names(row.cells, options) > 1]
-    places = sorted({0, full, *after_blanks[:2], *named[:2]})
-    evidence = {place: _weigh(rows[place], rows[place + 1 :], options) for place in places}
-    headers = [place for place in places if evidence[place].lead() >= _HEADER]
-    full_headers = [place for place in headers if place >= full]
-    best = max(full_headers or headers or [0], key=lambda place: evidence[place].lead())
-
-    if rows[best].cells != rows[0].cells:
-        apart = best in after_blanks or len(rows[best - 1].cells) < filled
-        unlike_data = all(
-            narrow[i] or not _weigh(rows[i], rows[best + 1 :], options).fits for i in range(best)
-        )
-        if unlike_data and (apart or (all(narrow[:best]) and evidence[best].lead() >= _SURE_HEADER)):
-            return best
-        raise _title_or_data(rows, best)
-    is_header = options.header or evidence[0].lead() >= _HEADER
-    if full:
-        lacks_names = is_header and (0 in named or len(rows[0].cells) >= filled) and evidence[full].is_data()
-        lacks_values = evidence[0].fits and not _is_detail(rows[0])
-        if not (lacks_names or lacks_values):
-            raise _title_or_data(rows, full)
-    if is_header:
+    """The header's place, or None if every row is data."""
+    has_columns = commonest(len(row.cells) for row in rows) > 1
+    if options.skip_rows is None and has_columns and (titles := _count_titles(rows, options)):
+        return titles
+    evidence = _weigh(rows[0], rows[1:], options)
+    if options.header or evidence.lead() >= _HEADER:
         return 0
-    if evidence[0].is_data():
+    if evidence.is_data():
         return None
     raise SentimentError(f"{_quote(rows[0])} may be a header or data: say which with --header or --no-header")
+
+
+def _count_titles(rows: list[Row], options: ReadOptions) -> int:
+    """How many rows stand above the header. Without a header, no row is a title."""
+    top = rows[: MAX_TITLE_ROWS + 1]
+    filled = commonest(len(row.filled()) for row in rows)
+    narrow = [len(row.cells) < filled or len(row.filled()) <= filled / 2 or _is_detail(row) for row in top]
+    first_full = narrow.index(False) if False in narrow else 0
+    after_blanks = [place for place, pair in enumerate(pairwise(top), 1) if _are_apart(*pair)]
+    named = [place for place, row in enumerate(top) if count_names(row.cells, options) > 1]
+    places = sorted({0, first_full, *after_blanks[:2], *named[:2]})
+    if places == [0]:
+        return 0
+    evidence = {place: _weigh(rows[place], rows[place + 1 :], options) for place in places}
+    headers = [place for place in places if place >= first_full and evidence[place].lead() >= _HEADER]
+    best = max(headers, key=lambda place: evidence[place].lead(), default=0)
+
+    if rows[best].cells != rows[0].cells:
+        full_rows_above = [rows[place] for place in range(best) if not narrow[place]]
+        data_above = any(_weigh(row, rows[best + 1 :], options).fits for row in full_rows_above)
+        is_apart = best in after_blanks or len(rows[best - 1].cells) < filled
+        is_sure = not full_rows_above and evidence[best].lead() >= _SURE_HEADER
+        if data_above or not (is_apart or is_sure):
+            raise _title_or_data(rows, best)
+        return best
+    if first_full:  # so the first row must be a header that lacks names, or data that lacks values
+        could_be_header = 0 in named or len(rows[0].cells) >= filled
+        is_header = could_be_header and (options.header or evidence[0].lead() >= _HEADER)
+        is_data = evidence[0].fits and not _is_detail(rows[0])
+        if not (is_data or (is_header and evidence[first_full].is_data())):
+            raise _title_or_data(rows, first_full)
+    return 0
 
 
 def _weigh(row: Row, below: list[Row], options: ReadOptions) -> _Evidence:
@@ -134,7 +144,9 @@ def _weigh(row: Row, below: list[Row], options: ReadOptions) -> _Evidence:
             is_name = column.is_called(NAME_WORDS) and not is_label
             evidence.header += _stands_out(column, is_name)
             evidence.named |= is_name and column.is_called(TEXT_WORDS | LABEL_WORDS)
-    evidence.data += any(column.prose and _is_sentence(column) for column in columns)
+    sentences = [column.name for column in columns if column.prose and _is_sentence(column)]
+    if sentences:  # which a survey may have as a name
+        evidence.data += 2 if max(map(len, sentences)) > _LONG_SENTENCE else 1
     return evidence
 
 
@@ -149,6 +161,7 @@ def _fits(column: Column) -> bool:
 
 
 def _stands_out(column: Column, is_name: bool) -> int:
+    """The points that the first cell scores for being a name, and unlike the values below it."""
     name = column.name
     points = 3 if is_name else 0
     if not column.values or not any(map(str.isalpha, name)):
