@@ -19,6 +19,7 @@ from runtime.tables.table import SAMPLE_ROWS, Layout, Row, Table
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)(?:\s?,)?\s*")
 _KINDS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with bars"}
+_MOST_MARKS = 32
 _BLOCK_LINES = 256
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 _STRAY_QUOTE = 'has a stray or unclosed quote: put the cell in quotes, and write each quote inside it as ""'
@@ -137,8 +138,9 @@ def _unusual_separators(head: list[str]) -> list[str]:
     """The characters that set a label apart in every line, as in `Sales fell@negative`."""
     lines = [line.strip() for line in head if line.strip()]
     marks = {mark for mark in "".join(lines[-1:]) if not mark.isalnum() and mark not in ".,\"'’"}
+    everywhere = sorted(mark for mark in marks if len(lines) > 1 and all(mark in line for line in lines))
     found = []
-    for mark in sorted(mark for mark in marks if len(lines) > 1 and all(mark in line for line in lines)):
+    for mark in everywhere[:_MOST_MARKS]:
         first = Column("", [line.partition(mark)[0].strip() for line in lines])
         last = Column("", [line.rpartition(mark)[2].strip() for line in lines])
         is_usual = mark in "#-:/?!" and not last.repeats
