@@ -22,7 +22,7 @@ test-full: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[bench,teacher]'
-	for tools in pythons android mediapipe; do bash .ci/install-$$tools || exit; done
+	for tools in pythons android mediapipe web; do bash .ci/install-$$tools || exit; done
 	$(BIN)/python -m benchmarks.run --data $(DATA) $(if $(ONLY),--only $(ONLY))
 
 .venv/installed: pyproject.toml constraints.txt

@@ -1,4 +1,4 @@
-"""The table of docs/platforms/install.md, held to the newest releases and not to constraints.txt."""
+"""The table of docs/platforms/install.md, held to what the package index has today."""
 
 import csv
 import re
@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 
-from tests.platforms.conftest import ROOT
+from tests.platforms.conftest import ROOT, Machine
 
 TARGETS = {
     "Linux x86-64": "x86_64-manylinux_2_31",
@@ -44,15 +44,25 @@ def test_the_table_has_every_extra_and_the_readme_names_no_other_python():
     assert set(filter(None, named)) <= {python for _, python in PROMISED}
 
 
+def resolve(extras, platform, python, *options):
+    """The pins of an install that takes only wheels. The test fails if there is none."""
+    here = Machine([sys.executable], ROOT, {"MACOSX_DEPLOYMENT_TARGET": "14.0"})
+    command = ["-m", "uv", "pip", "compile", "pyproject.toml", "--only-binary=:all:", *options]
+    target = [f"--python-platform={TARGETS[platform]}", f"--python-version={python}"]
+    wanted = [f"--extra={extra}" for extra in extras]
+    return here.python(*command, *wanted, *target, f"--python={sys.executable}").stdout
+
+
 @pytest.mark.full
 @pytest.mark.parametrize(("platform", "python"), PROMISED)
-def test_the_extras_resolve_together_to_wheels(platform, python, machine):
-    here = machine([sys.executable], ROOT, {"MACOSX_DEPLOYMENT_TARGET": "14.0"})
-    extras = [f"--extra={extra}" for extra in PROMISED[platform, python]]
-    target = [f"--python-platform={TARGETS[platform]}", f"--python-version={python}"]
-    command = ["-m", "uv", "pip", "compile", "pyproject.toml", "--only-binary=:all:"]
-    pins = here.python(*command, *extras, *target, f"--python={sys.executable}").stdout
-    assert "\nnumpy==" in pins
+def test_the_extras_resolve_together(platform, python):
+    assert "\nnumpy==" in resolve(PROMISED[platform, python], platform, python)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("python", sorted({python for _, python in PROMISED}))
+def test_the_makefiles_pinned_environment_resolves(python):
+    assert "\npytest==" in resolve(["train", "dev"], "Linux x86-64", python, "--constraint=constraints.txt")
 
 
 @pytest.mark.full
