@@ -99,7 +99,7 @@ _RATINGS = (
     Substitution("/(?<=[0-9 ]/) ?(?=(?:5|10|100)(?![0-9/]))", " out of ", "/"),
 )
 
-_SMILES, _FROWNS = r"(?:[)\]]+|d+(?![a-z0-9])|p(?![a-z0-9]))", r"(?:[(\[]+|[/\\]+|s)(?![a-z0-9])"
+_SMILES, _FROWNS = r"(?:[)\]]+|d{1,99}(?![a-z0-9])|p(?![a-z0-9]))", r"(?:[(\[]+|[/\\]+|s)(?![a-z0-9])"
 _EMOTICONS = (
     Substitution(f":[-']?{_SMILES}", "🙂", ":"),
     Substitution(f":[-']?{_FROWNS}", "🙁", ":"),
@@ -111,12 +111,12 @@ _EMOTICONS = (
     Substitution(r"\^[_.-]{0,3}\^", "🙂", "^"),
     Substitution(r"-_{1,5}-|>_{1,5}<|(?<![a-z0-9])t_t(?![a-z0-9])", "🙁", "_"),
     Substitution(r"-\.-", "🙁", "-"),
-    Substitution("</3+(?![0-9])", "💔", "<"),
-    Substitution("<3+(?![0-9]| ?(?:sec|min|hour|day|week|month|year|star))", "❤", "<"),
+    Substitution("</3{1,99}(?![0-9])", "💔", "<"),
+    Substitution("<3{1,99}(?![0-9]| ?(?:sec|min|hour|day|week|month|year|star))", "❤", "<"),
 )
 
 # Three of a letter or more become one, but two for `e` and `o`, which words often have twice.
-_STRETCHED = (Substitution(r"([eo])(?=\1\1)", ""), Substitution(r"([a-z])\1+(?=\1)", ""))
+_STRETCHED = (Substitution(r"([eo])(?=\1\1)", ""), Substitution(r"([a-z])\1{1,9999}(?=\1)", ""))
 
 # Scripts that are written without spaces or build long words from syllables.
 _ONE_TOKEN_EACH = (
