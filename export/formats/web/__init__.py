@@ -6,14 +6,14 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from export.formats import tokenizer_json
 from runtime import Classifier, SentimentError, modelfile
 from runtime.classifier import PROBE_TOLERANCE
-from runtime.modelfile.manifest import PLAINLY_READABLE
+from runtime.modelfile.manifest import PLAINLY_READABLE, Manifest
 from runtime.text.splitter import MAX_CHARACTERS
 
 FORMAT = 1  # of settings.json, which only the sentiment.js beside it reads
@@ -30,7 +30,7 @@ def complete(folder: Path, tokenizer: tokenizer_json.Json) -> None:
     (folder / TOKENIZER).write_bytes(_dump(tokenizer))
     settings = {
         "format": FORMAT,
-        **_describe(Classifier(folder / MODEL)),
+        **_describe(Classifier(folder / MODEL).manifest),
         "files": {name: _hash(folder / name) for name in FILES if name != SETTINGS},
         "checksum": modelfile.BLANK_SEAL.decode(),
     }
@@ -98,14 +98,8 @@ def _retire(old: Path, folder: Path) -> None:
     old.rmdir()
 
 
-def _describe(classifier: Classifier) -> dict[str, Any]:
+def _describe(manifest: Manifest) -> dict[str, Any]:
     """What the module needs of the manifest, since ONNX Runtime for JavaScript cannot read a file's."""
-    manifest = classifier.manifest
-    # Quantizing moves the scores, so a device is held to this file's own.
-    probes = [
-        replace(probe, scores=list(classifier.predict(probe.text).scores.values()))
-        for probe in manifest.probes
-    ]
     return {
         "labels": manifest.labels,
         "max_characters": MAX_CHARACTERS,
@@ -116,7 +110,7 @@ def _describe(classifier: Classifier) -> dict[str, Any]:
         "min_coverage": manifest.min_coverage,
         "plainly_readable": PLAINLY_READABLE,
         "language": manifest.language and asdict(manifest.language),
-        "probes": list(map(asdict, probes)),
+        "probes": list(map(asdict, manifest.probes)),
         "probe_tolerance": PROBE_TOLERANCE,
     }
 
