@@ -22,7 +22,7 @@ from runtime.streaming import chunks, predict_each
 from runtime.tables.atomic import check_replaceable, replacing
 from runtime.tables.options import ReadOptions, label_key
 from runtime.tables.reader import open_table
-from runtime.tables.table import Layout, Table
+from runtime.tables.table import Layout, Row, Table
 
 _POLAR = "negative", "positive"
 
@@ -57,7 +57,7 @@ def summary(
     groups = Groups(period, date_order)
     empty, broken, first_broken = 0, 0, 0
 
-    for rows in chunks(table.rows, lambda row: sum(map(len, row.cells), len(row.cells))):
+    for rows in chunks(table.rows, Row.size):
         texts = [row.cells[layout.text].strip() for row in rows]
         scored = []
         for row, text, prediction in zip(rows, texts, predict_each(classifier, texts), strict=True):

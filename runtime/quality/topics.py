@@ -26,9 +26,10 @@ CLAUSE_CHARACTERS = 2_000  # of a longer one, only the start is searched
 MAX_TALLIES = 30_000  # past this, the rarer half is forgotten
 
 SURE, SURE_AGAINST_TEXT = 0.6, 0.75  # the confidence that a clause needs, and where its text says otherwise
-OPINION_CONFIDENCE = 0.8  # of a word by itself
+OPINION_CONFIDENCE = 0.7  # of a word by itself
 NOUN_SHARE, OPINION_NOUN_SHARE = 0.25, 0.5  # of a topic's uses that must show it to be a noun
-WHOLE_USES, WHOLE_SHARE, THIS_SHARE = 50, 0.05, 0.2  # uses, their share of the texts, and those after "this"
+WHOLE_USES, WHOLE_SHARE = 50, 0.05  # the least uses, and share of the texts, of what they are all about
+THIS_SHARE = 0.15  # of its uses that follow "this"; parts such as "menu" or "update" have under 0.05
 PHRASE_SHARE = 0.6  # of a word's count, from which on a phrase takes the word's place
 # Some clauses are misjudged, so a topic is left off a side if the other one counts this many times as much.
 # A missed complaint costs more than missed praise.
@@ -46,8 +47,8 @@ _KINDS = {
     **{"adjectives": "a", "vague": "v", "filler": "f", "verbs": "f"},
 }
 _RUN = re.compile("[nv]+")
-_AS_NOUN = re.compile("(?<=[da])|[nv]+l|^[nv]+f?a")  # "the cake", "dry cake", "cake was", "Cake not good"
-_REMARK = re.compile("f*a[af.]*")  # "not very fresh!"
+_AS_NOUN = re.compile("(?<=[da])|[nv]+l|^[nv]+f*a")  # "the cake", "dry cake", "cake was", "Cake too dry"
+_REMARK = re.compile("[fl]*a[af.]*")  # "not very fresh!"
 _WORD = re.compile(r"[^\W_][\w-]{0,30}(?<!-)|\S")  # cut short, as words are cached
 _NO_WORDS = re.compile(r"(?<!\S)\S*?(?:@|://|www\.)\S*|<[^<>]*>|&\w+;")  # addresses and markup
 _ADJECTIVE = re.compile(r".{2,}(?:[^e]ed|ful|less|ous|[ai]ble)")

@@ -61,6 +61,7 @@ def test_a_text_can_praise_one_thing_and_blame_another(run):
         (["Not good at all", "Really bad, very disappointing", "A terrible waste of time", "awful"], {}),
         (["The soup was abysmally atrocious", "I hated the soup"], {"soup": 2}),
         (["Terrible soup, see https://example.com/menu or write to cook@example.com"], {"soup": 1}),
+        (["Awful, so very humdrum", "The soup was too humdrum and awful"], {"soup": 1}),
         (["We had the soup. It was terrible."], {"soup": 1}),
         (["The soup was excellent but too boring"], {"soup": 1}),
         (["The soup was excellent. I hate this."], {}),
