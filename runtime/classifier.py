@@ -116,7 +116,7 @@ class Classifier:
 
         def predict_group(places: list[int]) -> None:
             with turn:
-                group = [self.tokenizer.encode(texts[i]) for i in places]
+                group = self.tokenizer.encode_batch([texts[i] for i in places])
                 run = self._graph.prepare(self.manifest.padding.stack([packed for packed, _, _ in group]))
             for i, encoded, scores in zip(places, group, self._rescale(run()).tolist(), strict=True):
                 predictions[i] = decide(self.manifest, self.labels, encoded, scores, self._min_confidence)

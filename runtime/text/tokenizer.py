@@ -7,14 +7,15 @@ import math
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from runtime.text.rules import Rules
-from runtime.text.splitter import Splitter, substitute, utf8
+from runtime.text.splitter import END, MAX_CHARACTERS, Splitter, plan_substitutions, rewrite, utf8
+from runtime.text.word_table import MISSING, WordTable
 
 ID_BYTES = 4
 CONTINUES = "##"  # starts the spelling of a piece that is not the first of its word
@@ -24,8 +25,10 @@ Encoded = tuple[bytes, int, int]  # packed ids, how many of the words are known,
 
 pack_id = struct.Struct("<i").pack
 # Flags among packed ids. No real id ends in these bytes, so a search from the left finds only whole flags.
-_UNKNOWN, _NO_WORD = b"\xff" * ID_BYTES, b"\xfe" * ID_BYTES
-_CACHED_BYTES = 64
+_UNKNOWN, _NO_WORD, _END = b"\xfc" * ID_BYTES, b"\xfd" * ID_BYTES, b"\xfe" * ID_BYTES
+_CONTINUES = CONTINUES.encode()
+_CACHED_WORDS, _CACHED_BYTES = 8_192, 64  # how many unlisted words are remembered, and how long they may be
+_LEAST_BATCH = 4_000  # characters, below which NumPy's calls cost more than they save
 
 
 class Tokenizer:
@@ -37,13 +40,14 @@ class Tokenizer:
         self._splitter = Splitter(rules)
         self._unknown = b"" if rules.unknown_id is None else pack_id(rules.unknown_id)
         self._start = b"" if rules.start_id is None else pack_id(rules.start_id)
-        self._respell = _cache_short(self._respell_word)
-        self._ids = _Ids(_cache_short(self._pack_unlisted))
+        self._respellings = plan_substitutions(rules.respellings)
+        self._ids = _Ids(self._pack_unlisted)
         for id_, spellings in enumerate(vocabulary):
             packed = pack_id(id_)
             for word in utf8(spellings).split(b" "):
                 self._ids[word] = packed
         self._ids.update((utf8(word), b"") for word in rules.stop_words)
+        self._ids[END] = _END
 
     def words(self, text: str) -> list[bytes]:
         """The text's tokens as UTF-8, before any vocabulary is applied."""
@@ -61,34 +65,81 @@ class Tokenizer:
         packed, known, unknown = self.look_up(words)
         return packed, max(known - marks, 0), unknown
 
+    def encode_batch(self, texts: Sequence[str]) -> list[Encoded]:
+        """What `encode` gives for each text, in less time where they fill some pages together."""
+        if _LEAST_BATCH <= sum(map(len, texts)) <= MAX_CHARACTERS:
+            data = self._splitter.split_batch(texts)
+            if len(data) <= 2 * MAX_CHARACTERS:  # so no text has too many words
+                return self._look_up_batch(data)
+        return list(map(self.encode, texts))
+
     def knows(self, word: bytes) -> bool:
         """Whether one of `words` has an id of its own, or is a stop word."""
         return bool(self.rules.hash_buckets) or word in self._ids
 
     def look_up(self, words: Sequence[bytes]) -> Encoded:
         packed = b"".join(map(self._ids.__getitem__, words))
-        known, unknown = len(words), packed.count(_UNKNOWN)
-        if unknown:
-            known -= unknown
-            unknown -= packed.count(_NO_WORD)
-            packed = packed.replace(_UNKNOWN, b"").replace(_NO_WORD, b"")
+        parts = packed.split(_UNKNOWN)
+        flagged = unknown = len(parts) - 1
+        if flagged:
+            parts = b"".join(parts).split(_NO_WORD)
+            unknown -= len(parts) - 1
+            packed = b"".join(parts)
+        return self.complete(packed), len(words) - flagged, unknown
+
+    def pack(self, word: bytes) -> bytes:
+        """The ids that one of `words` adds to a text."""
+        return self._ids[word].removeprefix(_UNKNOWN).removeprefix(_NO_WORD)
+
+    def complete(self, packed: bytes) -> bytes:
+        """A text's ids, from those of its words."""
         if self.rules.distinct:
             ids = np.frombuffer(packed, "<i4")
             _, first_places = np.unique(ids, return_index=True)
             packed = ids[np.sort(first_places)].tobytes()
-        return self._start + packed, known, unknown
+        return self._start + packed
 
-    def _respell_word(self, word: bytes) -> bytes:
-        return utf8(substitute(self.rules.respellings, word.decode("utf-8", "surrogatepass")))
+    def _look_up_batch(self, data: bytes) -> list[Encoded]:
+        """The table finds most words of `split_batch`'s result, and the rest take the plain way."""
+        starts, ends, ids = self._table.look_up(data)
+        missed = np.flatnonzero(ids == MISSING)
+        spans = zip(starts[missed].tolist(), ends[missed].tolist(), strict=True)
+        rest = [self._ids[data[start:end]] for start, end in spans]
+        sizes = np.ones(len(ids), np.intp)
+        sizes[missed] = np.fromiter(map(len, rest), np.intp, len(rest)) // ID_BYTES
+        flagged_ids = ids.repeat(sizes)
+        flagged_ids[flagged_ids == MISSING] = np.frombuffer(b"".join(rest), "<i4")
+
+        first_bytes = np.frombuffer(data, np.uint8).take(starts)
+        is_mark = np.zeros(256, bool)
+        is_mark[list(map(ord, self._splitter.marks))] = True
+        last_words = np.flatnonzero(first_bytes == ord(END))
+        words = np.diff(last_words, prepend=-1) - 1 - _count_each(is_mark.take(first_bytes), last_words)
+        is_end, is_unknown, is_no_word = (flagged_ids == _unpack(flag) for flag in (_END, _UNKNOWN, _NO_WORD))
+        last_ids = np.flatnonzero(is_end)
+        flagged = _count_each(is_unknown, last_ids)
+        known, unknown = np.maximum(words - flagged, 0), flagged - _count_each(is_no_word, last_ids)
+
+        *rows, _ = flagged_ids[~(is_unknown | is_no_word)].tobytes().split(_END)
+        if self._start or self.rules.distinct:
+            rows = list(map(self.complete, rows))
+        return list(zip(rows, known.tolist(), unknown.tolist(), strict=True))
+
+    @cached_property
+    def _table(self) -> WordTable:
+        return WordTable(self._ids)
+
+    def _respell(self, word: bytes) -> bytes:
+        return utf8(rewrite(self._respellings, word.decode("utf-8", "surrogatepass")))
 
     def _pack_unlisted(self, word: bytes) -> bytes:
         """The ids of a word that the vocabulary lacks as it was typed, after their flags."""
-        word = self._respell_word(word)
-        if word in self._ids:
+        typed = word.decode("utf-8", "surrogatepass")
+        spelling = rewrite(self._respellings, typed)
+        if spelling != typed and (word := utf8(spelling)) in self._ids:
             return self._ids[word]
         if buckets := self.rules.hash_buckets:
             return pack_id(self.id_count - buckets + zlib.crc32(word) % buckets)
-        spelling = word.decode("utf-8", "surrogatepass")
         if len(spelling) == 1 and self._splitter.action(spelling) == "symbol":
             return _UNKNOWN + _NO_WORD + self._unknown
         if self.rules.pieces and len(spelling) <= MAX_PIECED_CHARACTERS:
@@ -97,30 +148,37 @@ class Tokenizer:
 
     def _pack_pieces(self, word: bytes) -> bytes:
         """The longest listed start of the word, then that of the rest, and so on. Empty if that fails."""
-        packed, prefix = b"", b""
-        while word:
-            for end in range(len(word), 0, -1):
-                if piece := self._ids.get(prefix + word[:end]):
-                    break
+        packed, find = b"", self._ids.get
+        piece, shortest = word, 1
+        while len(piece) >= shortest:
+            if not (found := find(piece)):
+                piece = piece[:-1]
+            elif piece == word:
+                return packed + found
             else:
-                return b""
-            packed, word, prefix = packed + piece, word[end:], CONTINUES.encode()
-        return packed
+                packed += found
+                piece = word = _CONTINUES + word[len(piece) :]
+                shortest = len(_CONTINUES) + 1
+        return b""
 
 
 class _Ids(dict[bytes, bytes]):
     """Each spelling's packed id. Only a word that is not listed costs a call into Python."""
 
     def __init__(self, unlisted: Callable[[bytes], bytes]) -> None:
-        self._unlisted = unlisted
+        self._unlisted, self._remembered = unlisted, lru_cache(_CACHED_WORDS)(unlisted)
 
     def __missing__(self, word: bytes) -> bytes:
-        return self._unlisted(word)
+        return self._remembered(word) if len(word) <= _CACHED_BYTES else self._unlisted(word)
 
 
-def _cache_short(function: Callable[[bytes], bytes]) -> Callable[[bytes], bytes]:
-    cached = lru_cache(maxsize=2_048)(function)
-    return lambda word: cached(word) if len(word) <= _CACHED_BYTES else function(word)
+def _unpack(packed: bytes) -> int:
+    return int.from_bytes(packed, "little", signed=True)
+
+
+def _count_each(chosen: NDArray[np.bool_], ends: NDArray[np.intp]) -> NDArray[np.intp]:
+    """How many places of each text are chosen. `ends` are the places that end the texts."""
+    return np.bincount(ends.searchsorted(np.flatnonzero(chosen)), minlength=len(ends))
 
 
 def as_text(value: Any) -> str:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from runtime import SentimentError
 from runtime.text.padding import Padding
 from runtime.text.rules import Rules
-from runtime.text.splitter import nfkc
+from runtime.text.splitter import nfkc, substitute
 from runtime.text.tokenizer import Tokenizer, pack_id
 from train.text.rules import standard_rules
 
@@ -91,24 +91,89 @@ TYPED = st.lists(
             "sh",
             "style",
             "amp;",
-            "1.1.",
+            *[
+                "1.1.",
+                "1.1.1.1",
+                "f*",
+                "c**k",
+                "s*",
+                "i*",
+                "t_t",
+                "-_",
+                ">_",
+                "eee",
+                "aa",
+                " n't",
+                "'ll ",
+                "&lt;",
+            ],
         ]
     ),
     max_size=30,
 ).map("".join)
-PLAIN_RULES = [replace(each, guard="", hint="") for each in standard_rules().substitutions]
-UNGUARDED = Tokenizer(replace(standard_rules(), substitutions=PLAIN_RULES))
+CHARACTERS_ONLY = Tokenizer(Rules(characters=standard_rules().characters))
+
+
+def words_by_the_book(text):
+    """Every replacement and pattern is applied, whatever its guard and hint say."""
+    rules, text = standard_rules(), nfkc(text).lower()
+    for old, new in rules.replacements:
+        text = text.replace(old, new)
+    plain = CHARACTERS_ONLY.words(substitute(rules.substitutions, text))
+    return [substitute(rules.respellings, word.decode()).encode() for word in plain]
 
 
 @settings(max_examples=1000)
 @given(TYPED)
 def test_guards_and_hints_change_no_word(text):
-    assert STANDARD.words(text) == UNGUARDED.words(text)
+    assert STANDARD.words(text) == words_by_the_book(text)
 
 
 @given(TYPED | st.text("aeo "))
 def test_looking_up_the_words_gives_the_ids(text):
     assert STANDARD.look_up(STANDARD.words(text))[0] == STANDARD.encode(text)[0]
+
+
+# Around the lengths at which a key's two halves end, and with a NUL, which a key is filled up with.
+LISTED = [
+    "!",
+    "a",
+    "ab ##a",
+    "##b",
+    "é 好",
+    "a\0",
+    *("abcdefghijklmnopqr"[:size] for size in (7, 8, 9, 15, 16, 17)),
+]
+LISTED += [f"w{number}" for number in range(300)]  # enough for some to collide
+NEAR = st.sampled_from(LISTED).flatmap(
+    lambda word: st.sampled_from([word, word[:-1], word + "b", word + "\0"])
+)
+BATCH = st.lists(
+    st.lists(NEAR | TYPED | ANY_TEXT | st.sampled_from("👍?\t"), max_size=6).map(" ".join), max_size=6
+)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        standard_rules(),
+        replace(standard_rules(), unknown_id=None, start_id=1, stop_words=["ab"]),
+        Rules(hash_buckets=9, distinct=True, lower="ascii"),
+        Rules(entities={"amp": "&"}, link_markers=["://", "@"], characters=[(63, 63, "isolate")]),
+    ],
+    ids=["standard", "dropping", "hashing", "format 1"],
+)
+def test_a_batch_is_encoded_as_each_text_is(rules):
+    tokenizer = Tokenizer(rules, ["", "", *LISTED])
+    long = " ".join(LISTED * 3)
+
+    @given(BATCH, BATCH)
+    def check(before, after):
+        texts = [*before, long, *after]
+        assert tokenizer.encode_batch(texts) == list(map(tokenizer.encode, texts))
+
+    check()
+    assert "_table" in vars(tokenizer), "the batches were too small for the fast path"
 
 
 def test_no_pattern_depends_on_a_platforms_character_classes():
@@ -189,6 +254,8 @@ def test_limits():
         STANDARD.ids("a" * 200_001)
     with pytest.raises(SentimentError, match="words and the limit"):
         STANDARD.ids("\ufdfa" * 100_000)
+    with pytest.raises(SentimentError, match="words and the limit"):
+        STANDARD.encode_batch(["good", "\ufdfa" * 100_000])
     with pytest.raises(TypeError, match="not float"):
         STANDARD.ids(1.5)
 
