@@ -131,6 +131,11 @@ def concatenate(parts: Sequence[Tensor], axis: int = -1) -> Tensor:
     return op("CONCATENATION", *parts, axis=axis % len(parts[0].shape))
 
 
+def split(x: Tensor, count: int) -> list[Tensor]:
+    """Equal parts of the last axis."""
+    return [x] if count == 1 else multiple_outputs("SPLIT", len(x.shape) - 1, x, numSplits=count)
+
+
 def pad_steps(x: Tensor, before: int, after: int) -> Tensor:
     """Add zeros along the first axis."""
     return op("PAD", x, [[before, after]] + [[0, 0]] * (len(x.shape) - 1)) if before or after else x

@@ -109,7 +109,9 @@ class _Lowering:
         return _Value(self.layer(layer.encoder, _Value(graph.stack(windows))).data, _real(windows[0]))
 
     def Neighbours(self, layer: Any, value: _Value) -> _Value:
-        return replace(value, data=graph.concatenate(_sliding(graph.pad_steps(value.masked(), 1, 1), 3, 1)))
+        own = value.masked()
+        before, _, after = _sliding(graph.pad_steps(own, 1, 1), 3, 1)
+        return replace(value, data=graph.concatenate([before, own, after]))
 
     def Embedding(self, layer: Any, ids: _Value) -> _Value:
         table = graph.constant(layer.get_weights()[0], quantizable=True)

@@ -5,8 +5,10 @@ TFLite's own LSTM op is slower than either, and keeps its state from one call to
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+import keras
 import numpy as np
 
 from export import graph
@@ -16,6 +18,8 @@ MAX_UNROLLED = 32
 _STEPS_PER_TURN = 10  # of a loop. Each turn costs about as much as two steps
 
 State = Sequence[Tensor]  # (h,) or (h, c); empty for all zeros
+# Gives one step's gates at these places of Keras's order, after this activation.
+Gates = Callable[[Sequence[int], Any], Sequence[Tensor]]
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class _Cell:
                 self.bias = np.r_[(x_bias + h_bias)[:gates], x_bias[gates:], h_bias[gates:]]
         self.gate_count = len(self.bias) // self.units
 
-    def step(self, gates: Sequence[Tensor], state: State, mask: Tensor | None) -> State:
+    def step(self, gates: Gates, state: State, mask: Tensor | None) -> State:
         new = self._update(gates, state)
         if mask is None:
             return new
@@ -59,28 +63,35 @@ class _Cell:
             return [mask * value for value in new]
         return [old + mask * (value - old) for old, value in zip(state, new, strict=True)]
 
-    def _update(self, gates: Sequence[Tensor], state: State) -> State:
-        def squash(x: Tensor) -> Tensor:
-            return activate(self.layer.activation, x)
+    def multiply(self, joined: Tensor, places: Sequence[int], activation: Any) -> Sequence[Tensor]:
+        """`Gates` from [x, h], or from x alone while h is zero. They share one product and one activation."""
+        columns = np.arange(len(self.bias)).reshape(-1, self.units)[list(places)].ravel()
+        weights = np.vstack([self.kernel, self.recurrent])[: joined.shape[-1], columns]
+        return graph.split(activate(activation, dense(joined, weights, self.bias[columns])), len(places))
 
-        def gate(x: Tensor) -> Tensor:
-            return activate(self.layer.recurrent_activation, x)
-
+    def _update(self, gates: Gates, state: State) -> State:
+        squash = self.layer.activation
         if self.kind == "SimpleRNN":
-            return [squash(gates[0])]
+            return gates([0], squash)
         if self.kind == "LSTM":
-            write, forget, candidate, show = gates
-            c = gate(write) * squash(candidate)
+            write, show, *forget = gates([0, 3, 1] if state else [0, 3], self.layer.recurrent_activation)
+            c = write * gates([2], squash)[0]
             if state:
-                c = c + gate(forget) * state[1]
-            return [gate(show) * squash(c), c]
-        keep, reset, candidate, *from_h = gates
+                c = c + forget[0] * state[1]
+            return [show * activate(squash, c), c]
+        keep, reset = gates([0, 1], self.layer.recurrent_activation)
+        candidate, *from_h = gates(range(2, self.gate_count), keras.activations.linear)
         if from_h:
-            candidate = candidate + gate(reset) * from_h[0]
+            candidate = candidate + reset * from_h[0]
         elif state:
-            candidate = candidate + dense(gate(reset) * state[0], self.candidate)
-        new = squash(candidate)
-        return [new + gate(keep) * (state[0] - new) if state else (1.0 - gate(keep)) * new]
+            candidate = candidate + dense(reset * state[0], self.candidate)
+        new = activate(squash, candidate)
+        return [new + keep * (state[0] - new) if state else (1.0 - keep) * new]
+
+
+def _pick(sums: Sequence[Tensor], places: Sequence[int], activation: Any) -> Sequence[Tensor]:
+    """`Gates` from their sums."""
+    return [activate(activation, sums[place]) for place in places]
 
 
 def as_plain_ops(run: Pass) -> Tensor:
@@ -88,7 +99,7 @@ def as_plain_ops(run: Pass) -> Tensor:
 
 
 def _unrolled(run: Pass) -> Tensor:
-    """One small product for each gate: cheaper than one large product and the copies that split it."""
+    """Each direction has its own products: one for both would be half zeros, and a third slower."""
     cell, order = _Cell(run.layer), -1 if run.layer.go_backwards else 1
     xs = graph.unstack(run.x)
     masks = graph.unstack(run.mask) if run.mask else [None] * len(xs)
@@ -96,9 +107,7 @@ def _unrolled(run: Pass) -> Tensor:
     outputs = []
     for x, mask in zip(xs[::order], masks[::order], strict=True):
         joined = graph.concatenate([x, *state[:1]])
-        weights = np.vstack([cell.kernel, cell.recurrent]) if state else cell.kernel
-        pieces = zip(np.hsplit(weights, cell.gate_count), np.split(cell.bias, cell.gate_count), strict=True)
-        state = cell.step([dense(joined, *piece) for piece in pieces], state, mask)
+        state = cell.step(partial(cell.multiply, joined), state, mask)
         outputs.append(state[0])
     return graph.stack(outputs[::order]) if run.layer.return_sequences else outputs[-1]
 
@@ -119,12 +128,8 @@ def _looped(run: Pass) -> Tensor:
         masks = graph.unstack(mask[0]) if mask else [None] * per_turn
         outputs = []
         for from_x, step_mask in zip(graph.unstack(dense(x, cell.kernel, cell.bias)), masks, strict=True):
-            gates = [from_x + dense(state[0], cell.recurrent)]
-            if cell.gate_count > 1:
-                gates = graph.multiple_outputs(
-                    "SPLIT", len(from_x.shape) - 1, *gates, numSplits=cell.gate_count
-                )
-            state = cell.step(gates, state, step_mask)
+            sums = graph.split(from_x + dense(state[0], cell.recurrent), cell.gate_count)
+            state = cell.step(partial(_pick, sums), state, step_mask)
             outputs.append(state[0])
         # A loop's shapes cannot grow, so new outputs push the initial zeros out.
         shifted = [graph.concatenate([ys[per_turn:], graph.stack(outputs)], 0) for ys in rest[len(initial) :]]

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -34,21 +35,22 @@ class _Program:
                 steps.append((function, inputs, outputs))
         # Each step also frees the values that it is the last to read, or a long text would hold them all.
         last_use = {i: place for place, (_, inputs, _) in enumerate(steps) for i in inputs}
-        self._steps = [
-            (function, inputs, outputs, [i for i in inputs if last_use[i] == at and i not in self._outputs])
-            for at, (function, inputs, outputs) in enumerate(steps)
-        ]
+        self._steps = []
+        for place, (function, inputs, outputs) in enumerate(steps):
+            spent = [i for i in inputs if last_use[i] == place and i not in self._outputs]
+            # `itemgetter` gives a sequence for several places, or for a slice.
+            read = itemgetter(*inputs) if len(inputs) > 1 else itemgetter(slice(inputs[0], inputs[0] + 1))
+            self._steps.append((function, read, outputs, spent))
 
     def __call__(self, *arguments: Array) -> list[Array]:
         values: list[Any] = self._constants.copy()
         for i, argument in zip(self._inputs, arguments, strict=True):
             values[i] = argument
-        read = values.__getitem__
-        for function, inputs, outputs, spent in self._steps:
-            result = function(*map(read, inputs))
-            if isinstance(result, list):
-                for i, part in zip(outputs, result, strict=True):
-                    values[i] = part
+        for function, read, outputs, spent in self._steps:
+            result = function(*read(values))
+            if type(result) is list:
+                for i in reversed(outputs):
+                    values[i] = result.pop()
             else:
                 values[outputs[0]] = result
             for i in spent:

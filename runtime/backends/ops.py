@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+_HALF = np.array(0.5, np.float32)  # NumPy would turn a number into an array at every use
+
 
 class Op(NamedTuple):
     run: Callable[..., Any]  # returns an array, or a list for an op with many outputs
@@ -21,13 +23,13 @@ class Op(NamedTuple):
 def _fully_connected(x: Array, weights: Array, bias: Array, *, keepNumDims: bool) -> Array:
     y = x.reshape(-1, x.shape[-1]).dot(weights.T)
     y += bias
-    return y.reshape(*x.shape[:-1], -1) if keepNumDims else y
+    return y.reshape(x.shape[:-1] + bias.shape) if keepNumDims else y
 
 
 def _logistic(x: Array) -> Array:
-    y = np.tanh(x * np.float32(0.5))  # unlike exp, it cannot overflow
-    y *= np.float32(0.5)
-    y += np.float32(0.5)
+    y = np.tanh(x * _HALF)  # unlike exp, it cannot overflow
+    y *= _HALF
+    y += _HALF
     return y
 
 
@@ -37,12 +39,24 @@ def _softmax(x: Array, *, beta: float) -> Array:
 
 
 def _strided_slice(x: Array, begin: Array, end: Array, strides: Array, *, endMask: int) -> Array:
-    ends = [None if endMask >> axis & 1 else stop for axis, stop in enumerate(end.tolist())]
-    return x[tuple(map(slice, begin.tolist(), ends, strides.tolist()))]
+    """We slice the first axis only."""
+    return x[begin[0] : None if endMask & 1 else end[0] : strides[0]]
 
 
 def _split(axis: Array, x: Array, *, numSplits: int) -> list[Array]:
-    return np.split(x, numSplits, int(axis))
+    size, before = x.shape[axis] // numSplits, (slice(None),) * int(axis)
+    return [x[*before, part * size : (part + 1) * size] for part in range(numSplits)]
+
+
+def _pad(x: Array, widths: Array) -> Array:
+    """`np.pad` takes several times as long for a short text."""
+    shape, inside = [], []
+    for size, (before, after) in zip(x.shape, widths.tolist(), strict=True):
+        shape.append(before + size + after)
+        inside.append(slice(before, before + size))
+    y = np.zeros(shape, x.dtype)
+    y[tuple(inside)] = x
+    return y
 
 
 OPS = {
@@ -58,16 +72,16 @@ OPS = {
     "LOGISTIC": Op(_logistic),
     "SOFTMAX": Op(_softmax, "Softmax"),
     "FULLY_CONNECTED": Op(_fully_connected, "FullyConnected"),
-    "SUM": Op(lambda x, axes: x.sum(tuple(axes)), "Reducer"),
-    "REDUCE_MAX": Op(lambda x, axes: x.max(tuple(axes)), "Reducer"),
-    "DEQUANTIZE": Op(lambda x, scale=1.0: x.astype(np.float32) * np.float32(scale)),
+    "SUM": Op(lambda x, axes: np.add.reduce(x, tuple(axes.tolist()), x.dtype), "Reducer"),
+    "REDUCE_MAX": Op(lambda x, axes: np.maximum.reduce(x, tuple(axes.tolist())), "Reducer"),
+    "DEQUANTIZE": Op(lambda x, scale=1.0: np.multiply(x, scale, dtype=np.float32)),
     "GATHER": Op(lambda table, indices: table.take(indices, 0), "Gather"),
     "CONCATENATION": Op(lambda *parts, axis: np.concatenate(parts, axis), "Concatenation"),
     "PACK": Op(lambda *parts, valuesCount: np.stack(parts), "Pack"),
     "UNPACK": Op(lambda x, *, num: list(x), "Unpack"),
     "SPLIT": Op(_split, "Split"),
     "STRIDED_SLICE": Op(_strided_slice, "StridedSlice"),
-    "PAD": Op(lambda x, widths: np.pad(x, widths)),
-    "TRANSPOSE": Op(lambda x, order: x.transpose(order)),
+    "PAD": Op(_pad),
+    "TRANSPOSE": Op(lambda x, order: x.transpose(order.tolist())),
     "RESHAPE": Op(lambda x, shape: x.reshape(shape)),
 }
