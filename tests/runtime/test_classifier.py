@@ -116,7 +116,7 @@ def test_explain(classifier):
     effects = {item.word: item.effect for item in classifier.explain(text)}
     assert next(iter(effects)) == "awful"
     assert effects["good"] < 0
-    whole, without = (classifier.predict(t).scores["negative"] for t in (text, text.replace("awful", "zzzz")))
+    whole, without = (classifier.predict(t).scores["negative"] for t in (text, text.replace("awful", "жук")))
     assert effects["awful"] == pytest.approx(whole - without, abs=1e-5)
     long = "the film was shown on a monday " * 100 + "awful " * 30
     assert max(classifier.explain(long), key=lambda item: item.effect).word == "awful"
