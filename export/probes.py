@@ -27,7 +27,7 @@ PROBE_TEXTS = (
 def with_probes(checkpoint: Checkpoint) -> Checkpoint:
     """One probe is made of the vocabulary's commonest words, so that it suits a model in any language."""
     manifest, tokenizer = checkpoint.manifest, checkpoint.manifest.tokenizer()
-    texts = [*PROBE_TEXTS, " ".join(_list_common_words(manifest)[:40:2])]
+    texts = [*PROBE_TEXTS, " ".join(list_common_words(manifest)[:40:2])]
     answers = zip(texts, checkpoint.scores(texts).tolist(), strict=True)
     probes = [Probe(text, tokenizer.ids(text).tolist(), scores) for text, scores in answers]
     return replace(checkpoint, manifest=replace(manifest, probes=probes))
@@ -45,13 +45,13 @@ def rescore(manifest: Manifest, content: bytes) -> Manifest:
 
 def make_up_texts(manifest: Manifest) -> list[str]:
     """Common words at random, in lengths around the first window edges and around a fixed length."""
-    words, padding, chance = _list_common_words(manifest), manifest.padding, random.Random(0)
+    words, padding, chance = list_common_words(manifest), manifest.padding, random.Random(0)
     edge = padding.length or 16 * padding.multiple
     lengths = [*range(1, 2 * padding.multiple + 10), max(edge - 1, 1), edge, edge + 1]
     return [" ".join(chance.choices(words, k=length)) for length in lengths]
 
 
-def _list_common_words(manifest: Manifest) -> list[str]:
+def list_common_words(manifest: Manifest) -> list[str]:
     """One spelling for each of the first ids, without the marks and `##` pieces."""
     spellings = [entry.partition(" ")[0] for entry in manifest.vocabulary[:2000]]
     return [word for word in spellings if word.isalpha() and word == word.lower()] or list("abcdefgh")

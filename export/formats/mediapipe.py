@@ -24,6 +24,7 @@ from export.formats.bundle import bundle
 from export.graph import Subgraph, Tensor, op
 from export.graph.lowering import lower
 from export.options import MEDIAPIPE_LENGTH
+from export.probes import list_common_words
 from runtime.errors import SentimentError
 from runtime.modelfile.manifest import Manifest
 from runtime.text.padding import Padding
@@ -138,6 +139,11 @@ class _Phrases:
             if not (word.isascii() and word == word.lower()):
                 for spelling in (word, word.capitalize(), word.upper(), word.upper().lower()):
                     meanings.setdefault(utf8(spelling).lower().decode(errors="replace"), meanings[word])
+        short = [
+            word for word in list_common_words(manifest) if len(word) <= 4 and manifest.rules.respellings
+        ]
+        for stretched in (word + word[-1] * more for word in short for more in range(2, 7)):  # as in sooo
+            meanings[stretched] = self._list_ids(stretched)
         for first, last in _SIGNS:
             for sign in map(chr, range(first, last + 1)):
                 meanings[sign] = meanings[CONTINUES + sign] = self._list_ids(sign)

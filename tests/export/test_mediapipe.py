@@ -38,7 +38,7 @@ TEXTS = [
     "good :) film :-( <3 ;D 10/10 sh*t",
     "@some_one good @Shop film #good",
     "good https://ab.co/a-b?c=d. Film http://t.co/xyz we",
-    "goof flim unheard",
+    "goof flim unheard filmmmm",
     "good film, " * 20,
 ]
 PIECES = [
