@@ -55,7 +55,7 @@ def test_accuracy_on_real_reviews_survives(checkpoint, exported, unseen, format_
     actual = scores_of(classifier.predict_batch(texts))
     accuracy = np.mean(expected.argmax(1) == truth)
     # A model that learned nothing could lose nothing. The tutorial's learns slowly.
-    assert accuracy > (0.55 if checkpoint.parent.name.startswith("tutorial") else 0.65)
+    assert accuracy > (0.6 if checkpoint.parent.name.startswith("tutorial") else 0.65)
     assert np.mean(actual.argmax(1) == truth) == pytest.approx(accuracy, abs=0.01)
     assert np.mean(actual.argmax(1) == expected.argmax(1)) >= 0.985
     if quantize == "none":
