@@ -6,13 +6,17 @@ import time
 
 import pytest
 
-from runtime.text.splitter import substitute
+from runtime import Classifier
+from runtime.text.splitter import MAX_CHARACTERS, nfkc, substitute
 from tests.android.texts import longest_texts, typed_texts, unmatched
 from train.text.rules import standard_rules
 
 pytestmark = pytest.mark.full
 
-SUBSTITUTIONS = [*standard_rules().substitutions, *standard_rules().respellings]
+RULES = standard_rules(), Classifier().manifest.rules
+SUBSTITUTIONS = list(
+    dict.fromkeys(each for rules in RULES for each in (*rules.substitutions, *rules.respellings))
+)
 
 
 class IcuPattern:
@@ -55,7 +59,7 @@ def test_each_pattern_and_hint_means_what_it_means_in_python(android_tools):
 
 
 def test_the_longest_texts_overflow_no_stack_and_take_little_time(android_tools):
-    texts = longest_texts()
+    texts = [*longest_texts(), nfkc("ⅲ" * MAX_CHARACTERS)]
     for each in SUBSTITUTIONS:
         pattern = IcuPattern(each.pattern)
         for text in (text for text in texts if each.guard in text):
