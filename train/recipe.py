@@ -84,6 +84,7 @@ class Recipe:
     word_dropout: float = 0.0  # the share of ids that are made unknown in training
     rare_word_dropout: float = 0.0  # a word that is this share of all the words is hidden half the time
     balance: bool = True  # weigh rare classes up
+    tutored: bool = False  # on small data, it also learns phrases that TF-IDF has labelled
     calibrate: bool = True
     validation_share: float = 0.1
     max_validation: int | None = 2_000

@@ -129,7 +129,9 @@ class _Job:
     def _train(self, recipe: Recipe, lessons: Lessons | None) -> Fitted:
         if lessons:
             recipe = teaching.relax(recipe, self._data, lessons, self._options)
-        return train(recipe, self._data, self._validation, seed=self._seed, lessons=lessons)
+        return train(
+            recipe, self._data, self._validation, seed=self._seed, baseline=self.baseline, lessons=lessons
+        )
 
 
 def save(

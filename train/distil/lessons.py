@@ -1,8 +1,6 @@
 """What a model learns from besides its labelled texts."""
 
-import random
-import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from functools import reduce
 from itertools import islice
@@ -21,11 +19,11 @@ from train.distil.nbsvm import Nbsvm
 from train.fitting.loop import weigh
 from train.fitting.trainer import Interrupted, train
 from train.recipe import Lessons, Recipe
+from train.text.augment import vary
 
 # Variants make up for few texts, until there are so many times as many, or so many characters.
 _VARIANTS_PER_TEXT = 10
 _ENOUGH_CHARACTERS = 3_000_000
-_WORD = re.compile(r"\s*(?:[!-\u07ff]+|\S)")  # or one character of a script without spaces
 # A BiLSTM that has had the first round's lessons is a better teacher in the second.
 _ROUNDS = 2
 _MIN_DROPOUT_SHARE = 0.3
@@ -107,24 +105,6 @@ def _ask_teachers(
         f"Soft-labelled {len(unlabelled):,} texts and {count:,} variants. Teachers' weights: {listed}."
     )
     return lessons
-
-
-def vary(texts: Sequence[str], seed: int) -> Iterator[str]:
-    """Endless parts of texts, parts of two texts joined, and texts with words left out.
-
-    They need not keep their meaning, as a teacher reads each anew.
-    """
-    rng = random.Random(seed)
-
-    def cut(words: list[str]) -> list[str]:
-        size = round(len(words) * rng.uniform(0.3, 0.7))
-        start = rng.randint(0, len(words) - size)
-        return words[start : start + size]
-
-    while True:
-        first, second = (_WORD.findall(text) for text in rng.choices(texts, k=2))
-        kinds = cut(first), [*cut(first), " ", *cut(second)], [word for word in first if rng.random() > 0.25]
-        yield "".join(rng.choice(kinds)).strip()
 
 
 def relax(recipe: Recipe, data: Examples, lessons: Lessons, fixed: Container[str]) -> Recipe:

@@ -1,4 +1,4 @@
-"""The simple rivals that a model has to beat, and the labels that they and the model doubt."""
+"""TF-IDF with logistic regression: the rival that a model has to beat, and its tutor on small data."""
 
 import random
 from collections import Counter
@@ -15,17 +15,20 @@ from sklearn.pipeline import make_union
 from runtime.classifier import Prediction
 from runtime.labelled import Examples
 from runtime.quality.metrics import measure
-from train.data.split import FOLDS, classes_of, deal, standard_tokenizer
+from train.data.split import FOLDS, Fold, classes_of, deal, standard_tokenizer
+from train.text.augment import draw_phrases
 
 # Bounds on the rival's time and memory. Of more data it gets a sample, and of much it reads only words.
 MAX_TEXTS, MAX_CHARACTERS = 100_000, 40_000_000
 _MAX_SPELLED_CHARACTERS = 1_000_000
 _MAX_FEATURES = 100_000
 _MAX_SUSPECT_SHARE = 0.1
+_MIN_PHRASES, _PHRASES_A_TEXT, _MAX_PHRASES = 4_000, 6, 15_000
+_MAX_PHRASES_A_TEXT = 30
 
 
 class Baseline:
-    """TF-IDF with logistic regression, on the same texts or folds as `train` with the same arguments."""
+    """It learns the same texts or folds as `train` with the same arguments, and only when it is asked."""
 
     def __init__(self, data: Examples, validation: Examples | None, seed: int) -> None:
         self._labels, self._validation, self._seed = sorted(set(data.labels)), validation, seed
@@ -49,6 +52,15 @@ class Baseline:
     def measure(self, split: Examples) -> dict[str, Any]:
         features = self._vectorized[0].transform(split.texts)
         return self._measure(split, self._model.predict_proba(features))
+
+    def label_phrases(self, fold: int | None) -> tuple[list[str], np.ndarray]:
+        """Phrases of a fold's training texts, or of all, and their logits from those texts alone."""
+        phrases, features = self._phrases
+        model = self._model if fold is None else self._fold_models[fold]
+        sources = range(len(self.data)) if fold is None else self._folds[fold].training
+        each = len(phrases) // len(self.data)
+        places = [source * each + number for source in sources for number in range(each)]
+        return [phrases[place] for place in places], np.log(model.predict_proba(features[places]) + 1e-9)
 
     def find_suspects(self, predictions: Sequence[Prediction] = ()) -> list[dict[str, Any]]:
         """The training texts whose labels are least likely, to models that did not learn those texts.
@@ -97,11 +109,33 @@ class Baseline:
         return self._fit(range(len(self.data)))
 
     @cached_property
+    def _folds(self) -> list[Fold]:
+        return deal(self.data, self._seed, FOLDS if self._validation is None else 3)
+
+    @cached_property
+    def _fold_models(self) -> list[Any]:
+        return [self._fit(fold.training) for fold in self._folds]
+
+    @cached_property
+    def _phrases(self) -> tuple[list[str], Any]:
+        """Equally many of each text, and their features."""
+        texts, rng = self.data.texts, random.Random(self._seed)
+        each = (
+            min(
+                int(np.clip(_PHRASES_A_TEXT * len(texts), _MIN_PHRASES, _MAX_PHRASES)) // len(texts),
+                _MAX_PHRASES_A_TEXT,
+            )
+            or 1
+        )
+        phrases = [phrase for text in texts for phrase in draw_phrases(text, each, rng)]
+        return phrases, self._vectorized[0].transform(phrases).tocsr()
+
+    @cached_property
     def _cross_validation(self) -> tuple[Examples, np.ndarray]:
         """The texts by folds, and their probabilities."""
-        folds = deal(self.data, self._seed, FOLDS if self._validation is None else 3)
-        scores = [self._fit(fold.training).predict_proba(self._vectorized[1][fold.held]) for fold in folds]
-        held = self.data.subset(place for fold in folds for place in fold.held)
+        pairs = zip(self._folds, self._fold_models, strict=True)
+        scores = [model.predict_proba(self._vectorized[1][fold.held]) for fold, model in pairs]
+        held = self.data.subset(place for fold in self._folds for place in fold.held)
         return held, np.vstack([np.empty((0, len(self._labels))), *scores])
 
     def _fit(self, places: Sequence[int]) -> Any:

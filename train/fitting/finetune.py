@@ -21,11 +21,12 @@ from train.text.vocabulary import count_whole_words
 
 # Small steps, so that what the new texts don't mention is kept.
 _LEARNING_RATE_SHARE = 0.3
+# A domain's words must move far in a few steps, while the layers that read them stay.
 _BILSTM: dict[str, Any] = {
-    "batch": 32,
-    "epochs": 5,
-    "min_steps": 30,
-    "vector_rate": 3.0,
+    "epochs": 3,
+    "min_steps": 0,
+    "vector_rate": 10.0,
+    "word_dropout": 0.05,
     "rare_word_dropout": 0.0,
 }
 _PEOPLE, _MIN_PEOPLE = 4, 100  # the id that all people share in the pretrained model, if it has so many

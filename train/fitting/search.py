@@ -57,7 +57,14 @@ class Search:
                     raise
                 continue
             try:
-                fitted = train(recipe, self._data, self._validation, seed=self._seed, deadline=deadline)
+                fitted = train(
+                    recipe,
+                    self._data,
+                    self._validation,
+                    seed=self._seed,
+                    baseline=baseline,
+                    deadline=deadline,
+                )
             except TimeoutError:
                 return
             if all(fitted.f1 > other.value for other in self.finished()):

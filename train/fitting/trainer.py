@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from scipy.special import softmax
 
 from export.checkpoint import Checkpoint
 from runtime.classifier import Prediction, decide
@@ -18,13 +19,17 @@ from runtime.modelfile.manifest import Manifest
 from runtime.quality.metrics import measure
 from runtime.quality.profile import profile
 from runtime.text.tokenizer import Encoded
-from train.data.split import classes_of, deal, set_aside
+from train.data.split import MAX_CROSS_VALIDATED, classes_of, deal, set_aside
 from train.fitting import finetune
+from train.fitting.baseline import Baseline
 from train.fitting.calibrate import Calibration, calibrate, min_coverage
 from train.fitting.draft import Draft
 from train.fitting.loop import Network, weigh
 from train.recipe import Corpus, Lessons, Recipe, average
 from train.text.augment import augment
+
+_TUTOR_WEIGHT = 10  # of all the tutor's phrases, against all the labelled texts
+_EARLIER_SAY = 0.6  # of the fine-tuned model's own logits, beside the tutor's
 
 
 @dataclass(frozen=True)
@@ -67,23 +72,27 @@ def train(
     validation: Examples | None = None,
     *,
     seed: int = 0,
+    baseline: Baseline | None = None,
     lessons: Lessons | None = None,
     deadline: float = math.inf,
 ) -> Fitted:
     """Small data without validation texts is cross-validated, and the model then learns from all of it.
 
-    Raises `TimeoutError` when `time.monotonic()` passes the deadline.
+    `baseline` is that of the same texts and seed, if the caller has it. Raises `TimeoutError` when `time.monotonic()` passes the deadline.
     """
     data, validation = set_aside(data, validation, seed, recipe.validation_share, recipe.max_validation)
     draft = Draft(recipe, data, lessons.originals if lessons else (), seed)
     whole = _Part(draft.manifest, data, validation or data.subset([]))
     folds, held_out = [], whole.held
-    for fold in deal(data, seed) if validation is None else ():
+    for number, fold in enumerate(deal(data, seed) if validation is None else ()):
         training, held = data.subset(fold.training), data.subset(fold.held)
-        folds.append(_Part(draft.manifest_from(training), training, held))
+        folds.append(_Part(draft.manifest_from(training), training, held, number))
         held_out = held_out + held
 
-    members = [_Member(draft, lessons, seed + number, deadline) for number in range(recipe.ensemble)]
+    tutor = None
+    if recipe.tutored and len(data) <= MAX_CROSS_VALIDATED and not (lessons or recipe.embeddings):
+        tutor = baseline or Baseline(data, validation, seed)
+    members = [_Member(draft, lessons, tutor, seed + number, deadline) for number in range(recipe.ensemble)]
     scores = np.mean([member.train(folds, whole) for member in members], axis=0)
     encoded = [each for part in (*folds, whole) for each in part.encoded]
     manifest = draft.manifest
@@ -102,7 +111,10 @@ def train(
 class _Part:
     """Texts to learn from and texts to be measured on, with the vocabulary that the former give."""
 
-    def __init__(self, manifest: Manifest, training: Examples, held: Examples) -> None:
+    def __init__(
+        self, manifest: Manifest, training: Examples, held: Examples, fold: int | None = None
+    ) -> None:
+        self.fold = fold
         self.tokenizer = manifest.tokenizer()
         self.training, self.corpus = training, Corpus.encode(training, manifest, self.tokenizer)
         self.held, self.classes = held, classes_of(held, manifest.labels)
@@ -115,9 +127,11 @@ class _Member:
 
     network: Network
 
-    def __init__(self, draft: Draft, lessons: Lessons | None, seed: int, deadline: float) -> None:
+    def __init__(
+        self, draft: Draft, lessons: Lessons | None, tutor: Baseline | None, seed: int, deadline: float
+    ) -> None:
         self._draft, self._recipe = draft, draft.recipe
-        self._lessons, self._seed, self._deadline = lessons, seed, deadline
+        self._lessons, self._tutor, self._seed, self._deadline = lessons, tutor, seed, deadline
         self.history: list[Epoch] = []
 
     def train(self, folds: Sequence[_Part], whole: _Part) -> np.ndarray:
@@ -142,12 +156,7 @@ class _Member:
         network.restart()
         if recipe.earlier:
             finetune.fit_head(network, part.corpus, recipe)
-        corpus = augment(part.corpus, part.training.texts, part.tokenizer, recipe.augment, self._seed)
-        targets = weigh(corpus.classes, balance=recipe.balance)
-        if self._lessons:
-            rows = [part.tokenizer.encode(text)[0] for text in self._lessons.texts]
-            corpus = replace(corpus, rows=[*corpus.rows, *rows])
-            targets = np.vstack([targets, self._lessons.targets])
+        corpus, targets = self._gather(part)
 
         best_loss, best_share, best_weights = math.inf, 0.0, None
         try:
@@ -171,6 +180,27 @@ class _Member:
             if best_weights:
                 network.model.set_weights(best_weights)
         self.history = self.history or history
+
+    def _gather(self, part: _Part) -> tuple[Corpus, np.ndarray]:
+        """The rows to learn from, and their targets: the labelled texts, and then a teacher's or the tutor's."""
+        recipe = self._recipe
+        corpus = augment(part.corpus, part.training.texts, part.tokenizer, recipe.augment, self._seed)
+        targets = weigh(corpus.classes, balance=recipe.balance)
+        if self._tutor:
+            # A network learns few texts by heart. Phrase by phrase, it learns what each word weighs.
+            phrases, logits = self._tutor.label_phrases(part.fold)
+            rows = [part.tokenizer.encode(phrase)[0] for phrase in phrases]
+            if recipe.earlier:
+                logits += _EARLIER_SAY * self.network.logits(rows)
+            soft = softmax(logits, axis=1) * _TUTOR_WEIGHT * len(targets) / len(rows)
+        elif self._lessons:
+            rows, soft = (
+                [part.tokenizer.encode(text)[0] for text in self._lessons.texts],
+                self._lessons.targets,
+            )
+        else:
+            return corpus, targets
+        return replace(corpus, rows=[*corpus.rows, *rows]), np.vstack([targets, soft])
 
     def _measure(self, part: _Part) -> tuple[float, float]:
         """Loss and accuracy. An epoch is not the worse for overconfidence that calibration will take away."""

@@ -54,7 +54,8 @@ RECIPE = Recipe(
     dropout=0.4,
     learning_rate=0.01,
     epochs=5,
-    min_steps=300,
+    min_steps=100,
+    tutored=True,
     word_dropout=0.15,
     rare_word_dropout=8e-6,
 )

@@ -1,7 +1,8 @@
-"""Altered copies of training texts: synonym replacement, random insertion and random deletion."""
+"""More texts from the training texts: altered copies that keep their labels, and parts for teachers."""
 
 import random
-from collections.abc import Container, Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,8 @@ from train.text.wordnet import synonyms
 SHARE = 0.1  # of a text's words, that one copy alters
 NEGATION_REACH = 3  # the words after a negation that stay as they are, and together
 MIN_LISTED = 0.25  # our lists hold 49% of the words of English tweets, and 14% of those of Spanish ones
+_WORD = re.compile(r"\s*(?:[!-\u07ff]+|\S)")  # or one character of a script without spaces
+_PHRASE_WORDS = 2, 8
 
 
 def augment(corpus: Corpus, texts: Sequence[str], tokenizer: Tokenizer, copies: int, seed: int) -> Corpus:
@@ -64,3 +67,31 @@ def alter(words: Sequence[str], choices: Mapping[str, Sequence[str]], rng: rando
             else:
                 slots[rng.choice(free)].insert(0, synonym)
     return [word for slot in slots for word in slot]
+
+
+def vary(texts: Sequence[str], seed: int) -> Iterator[str]:
+    """Endless parts of texts, parts of two texts joined, and texts with words left out.
+
+    They need not keep their meaning, as a teacher reads each anew.
+    """
+    rng = random.Random(seed)
+
+    def cut(words: list[str]) -> list[str]:
+        size = round(len(words) * rng.uniform(0.3, 0.7))
+        start = rng.randint(0, len(words) - size)
+        return words[start : start + size]
+
+    while True:
+        first, second = (_WORD.findall(text) for text in rng.choices(texts, k=2))
+        kinds = cut(first), [*cut(first), " ", *cut(second)], [word for word in first if rng.random() > 0.25]
+        yield "".join(rng.choice(kinds)).strip()
+
+
+def draw_phrases(text: str, count: int, rng: random.Random) -> list[str]:
+    """Runs of a few words, from anywhere in the text."""
+    words, phrases = _WORD.findall(text), []
+    for _ in range(count):
+        size = rng.randint(*_PHRASE_WORDS)
+        start = rng.randint(0, max(len(words) - size, 0))
+        phrases.append("".join(words[start : start + size]).strip())
+    return phrases

@@ -12,9 +12,9 @@ from runtime.labelled import Examples
 from tests.train.tiny import split, written
 from train.__main__ import main
 from train.distil import answers, committee
-from train.distil.lessons import vary
 from train.distil.nbsvm import Nbsvm
 from train.options import check_options
+from train.text.augment import vary
 
 
 def test_nbsvm_reads_reviews(reviews):
