@@ -78,7 +78,8 @@ def train(
 ) -> Fitted:
     """Small data without validation texts is cross-validated, and the model then learns from all of it.
 
-    `baseline` is that of the same texts and seed, if the caller has it. Raises `TimeoutError` when `time.monotonic()` passes the deadline.
+    `baseline` is that of the same texts and seed, if the caller has it.
+    Raises `TimeoutError` when `time.monotonic()` passes the deadline.
     """
     data, validation = set_aside(data, validation, seed, recipe.validation_share, recipe.max_validation)
     draft = Draft(recipe, data, lessons.originals if lessons else (), seed)
@@ -182,7 +183,7 @@ class _Member:
         self.history = self.history or history
 
     def _gather(self, part: _Part) -> tuple[Corpus, np.ndarray]:
-        """The rows to learn from, and their targets: the labelled texts, and then a teacher's or the tutor's."""
+        """Rows and their targets: the labelled texts, and then a teacher's or the tutor's."""
         recipe = self._recipe
         corpus = augment(part.corpus, part.training.texts, part.tokenizer, recipe.augment, self._seed)
         targets = weigh(corpus.classes, balance=recipe.balance)
