@@ -26,6 +26,7 @@ _BILSTM: dict[str, Any] = {
     "epochs": 3,
     "min_steps": 0,
     "vector_rate": 10.0,
+    "dropout": 0.3,
     "word_dropout": 0.05,
     "rare_word_dropout": 0.0,
 }

@@ -18,7 +18,7 @@ SHARE = 0.1  # of a text's words, that one copy alters
 NEGATION_REACH = 3  # the words after a negation that stay as they are, and together
 MIN_LISTED = 0.25  # our lists hold 49% of the words of English tweets, and 14% of those of Spanish ones
 _WORD = re.compile(r"\s*(?:[!-\u07ff]+|\S)")  # or one character of a script without spaces
-_PHRASE_WORDS = 2, 8
+_PHRASE_WORDS = 8  # at most, or up to half of a long text
 
 
 def augment(corpus: Corpus, texts: Sequence[str], tokenizer: Tokenizer, copies: int, seed: int) -> Corpus:
@@ -88,10 +88,10 @@ def vary(texts: Sequence[str], seed: int) -> Iterator[str]:
 
 
 def draw_phrases(text: str, count: int, rng: random.Random) -> list[str]:
-    """Runs of a few words, from anywhere in the text."""
+    """Runs of words, from anywhere in the text."""
     words, phrases = _WORD.findall(text), []
     for _ in range(count):
-        size = rng.randint(*_PHRASE_WORDS)
+        size = rng.randint(2, max(_PHRASE_WORDS, len(words) // 2))
         start = rng.randint(0, max(len(words) - size, 0))
         phrases.append("".join(words[start : start + size]).strip())
     return phrases
