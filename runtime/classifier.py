@@ -2,15 +2,16 @@
 
 import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from operator import call
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from runtime import backends, modelfile
-from runtime.backends import batching
+from runtime.backends import Run, batching
 from runtime.errors import SentimentError
 from runtime.explain import WordEffect, word_effects
 from runtime.modelfile.manifest import Manifest
@@ -111,28 +112,31 @@ class Classifier:
             raise TypeError("predict_batch takes many texts: use predict for one")
         texts = list(map(as_text, as_column(texts, "texts")))
         predictions: list[Any] = [None] * len(texts)
-        # Resizing lets go of the GIL. Without turns, a thread would wait there while another one tokenizes.
-        turn = threading.Lock()
+        turn = _Turn()
 
-        def predict_group(places: list[int]) -> None:
-            with turn:
-                group = self.tokenizer.encode_batch([texts[i] for i in places])
-                run = self._graph.prepare(self.manifest.padding.stack([packed for packed, _, _ in group]))
-            for i, encoded, scores in zip(places, group, self._rescale(run()).tolist(), strict=True):
-                predictions[i] = decide(self.manifest, self.labels, encoded, scores, self._min_confidence)
+        def predict_part(places: list[int]) -> None:
+            with turn.lock:
+                encoded = self.tokenizer.encode_batch([texts[place] for place in places])
+                scores = self._score_rows([packed for packed, _, _ in encoded], turn.pass_during).tolist()
+                manifest, labels, min_confidence = self.manifest, self.labels, self._min_confidence
+                for place, text, its_scores in zip(places, encoded, scores, strict=True):
+                    predictions[place] = decide(manifest, labels, text, its_scores, min_confidence)
 
-        groups = batching.groups(self.manifest.padding, texts)
-        if self._threads == 1:
-            list(map(predict_group, groups))
+        parts = list(batching.groups(self.manifest.padding, texts, batching.TOKENIZED_GROUPS))
+        if self._threads == 1 or len(parts) == 1:
+            list(map(predict_part, parts))
         else:
             from concurrent.futures import ThreadPoolExecutor  # slow to import, and seldom needed
 
             with ThreadPoolExecutor(self._threads) as pool:
-                list(pool.map(predict_group, groups))
+                list(pool.map(predict_part, parts))
         return predictions
 
     def explain(self, text: str) -> list[WordEffect]:
-        """How far each word moved the predicted label's probability, the largest move first."""
+        """How far each word moved the predicted label's probability, the largest move first.
+
+        Of a text with more than 24 different words, it tests the 24 that are likeliest to matter.
+        """
         label = self.predict(text).label
         if label is None:
             return []
@@ -177,8 +181,30 @@ class Classifier:
         chosen = scores.take(self._columns, axis=1) + _LEAST_SCORE
         return chosen / chosen.sum(axis=1, keepdims=True)
 
-    def _score_rows(self, rows: Sequence[bytes]) -> np.ndarray:
-        return self._rescale(self._graph.prepare(self.manifest.padding.stack(rows))())
+    def _score_rows(self, rows: Sequence[bytes], wait: Callable[[Run], np.ndarray] = call) -> np.ndarray:
+        """Rows of like length go through the graph together. `wait` calls each run."""
+        padding = self.manifest.padding
+        scores = np.empty((len(rows), len(self.manifest.labels)), np.float32)
+        for places in batching.groups(padding, rows):
+            scores[places] = wait(self._graph.prepare(padding.stack([rows[place] for place in places])))
+        return self._rescale(scores)
+
+
+class _Turn:
+    """One thread at a time runs Python, and the others run the graph.
+
+    Left to the GIL, threads would hand over at each of NumPy's calls, and spend their gain on that.
+    """
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+
+    def pass_during(self, run: Run) -> np.ndarray:
+        self.lock.release()
+        try:
+            return run()
+        finally:
+            self.lock.acquire()
 
 
 def _find_columns(labels: Sequence[str], names: Sequence[object]) -> list[int]:

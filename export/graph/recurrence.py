@@ -74,8 +74,9 @@ class _Cell:
         if self.kind == "SimpleRNN":
             return gates([0], squash)
         if self.kind == "LSTM":
+            (candidate,) = gates([2], squash)  # first, so that [x, h] is freed sooner
             write, show, *forget = gates([0, 3, 1] if state else [0, 3], self.layer.recurrent_activation)
-            c = write * gates([2], squash)[0]
+            c = write * candidate
             if state:
                 c = c + forget[0] * state[1]
             return [show * activate(squash, c), c]

@@ -16,13 +16,15 @@ from runtime.errors import SentimentError, install_hint
 # Since 1.29, ONNX Runtime reports to Microsoft unless this is set before it is imported, by export too.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
+Run = Callable[[], NDArray[np.float32]]
+
 
 class Backend(Protocol):
     """One loaded graph. It is safe to call from many threads at once, and after a fork."""
 
     members: dict[str, str]
 
-    def prepare(self, ids: NDArray[np.int32]) -> Callable[[], NDArray[np.float32]]:
+    def prepare(self, ids: NDArray[np.int32]) -> Run:
         """Set up for [batch, length] ids. Call the result once, for the [batch, classes] scores."""
 
 

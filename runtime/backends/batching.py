@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence, Sized
 from runtime.text.padding import Padding
 
 # Large enough to pay for resizing the interpreter, small enough for the processor's caches.
-GROUP_CHARACTERS = 32_000
+GROUP_CHARACTERS = 24_000
 GROUP_TEXTS = 256
 GROUP_IDS = 4_096
+# Several groups are tokenized at once. That suits NumPy, and their ids then sort them better.
+TOKENIZED_GROUPS = 3
 # Resizing an interpreter costs as much as a short text, so each width of one short text keeps its own.
-MAX_KEPT_WIDTH = 1024
+MAX_KEPT_WIDTH = 256
 
 
 def single_width(padding: Padding, tokens: int) -> int:
@@ -19,7 +21,7 @@ def single_width(padding: Padding, tokens: int) -> int:
 
 
 def groups(padding: Padding, texts: Sequence[Sized], scale: int = 1) -> Iterator[list[int]]:
-    """Positions of texts of like length. Length is in characters, so that each thread tokenizes its own."""
+    """Positions of texts of like length. They may be strings, or rows of packed ids."""
     lengths = list(map(len, texts))
     order = sorted(range(len(texts)), key=lengths.__getitem__, reverse=True)
     start = 0

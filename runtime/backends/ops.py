@@ -27,7 +27,8 @@ def _fully_connected(x: Array, weights: Array, bias: Array, *, keepNumDims: bool
 
 
 def _logistic(x: Array) -> Array:
-    y = np.tanh(x * _HALF)  # unlike exp, it cannot overflow
+    y = x * _HALF
+    np.tanh(y, y)  # unlike exp, it cannot overflow
     y *= _HALF
     y += _HALF
     return y

@@ -26,8 +26,8 @@ Encoded = tuple[bytes, int, int]  # packed ids, how many of the words are known,
 pack_id = struct.Struct("<i").pack
 # Flags among packed ids. No real id ends in these bytes, so a search from the left finds only whole flags.
 _UNKNOWN, _NO_WORD, _END = b"\xfc" * ID_BYTES, b"\xfd" * ID_BYTES, b"\xfe" * ID_BYTES
-_CONTINUES = CONTINUES.encode()
 _CACHED_WORDS, _CACHED_BYTES = 8_192, 64  # how many unlisted words are remembered, and how long they may be
+_JOINED_WORDS = 8_192  # at a time, since `join` needs 80 bytes for each
 _LEAST_BATCH = 4_000  # characters, below which NumPy's calls cost more than they save
 
 
@@ -78,14 +78,13 @@ class Tokenizer:
         return bool(self.rules.hash_buckets) or word in self._ids
 
     def look_up(self, words: Sequence[bytes]) -> Encoded:
-        packed = b"".join(map(self._ids.__getitem__, words))
-        parts = packed.split(_UNKNOWN)
-        flagged = unknown = len(parts) - 1
-        if flagged:
-            parts = b"".join(parts).split(_NO_WORD)
-            unknown -= len(parts) - 1
-            packed = b"".join(parts)
-        return self.complete(packed), len(words) - flagged, unknown
+        flagged_ids = self._pack_flagged(words)
+        packed = flagged_ids.replace(_UNKNOWN, b"")
+        flagged = (len(flagged_ids) - len(packed)) // ID_BYTES
+        no_words = packed.count(_NO_WORD) if flagged else 0
+        if no_words:
+            packed = packed.replace(_NO_WORD, b"")
+        return self.complete(packed), len(words) - flagged, flagged - no_words
 
     def pack(self, word: bytes) -> bytes:
         """The ids that one of `words` adds to a text."""
@@ -98,6 +97,12 @@ class Tokenizer:
             _, first_places = np.unique(ids, return_index=True)
             packed = ids[np.sort(first_places)].tobytes()
         return self._start + packed
+
+    def _pack_flagged(self, words: Sequence[bytes]) -> bytes:
+        if len(words) <= _JOINED_WORDS:
+            return b"".join(map(self._ids.__getitem__, words))
+        parts = (words[start : start + _JOINED_WORDS] for start in range(0, len(words), _JOINED_WORDS))
+        return b"".join(map(self._pack_flagged, parts))
 
     def _look_up_batch(self, data: bytes) -> list[Encoded]:
         """The table finds most words of `split_batch`'s result, and the rest take the plain way."""
@@ -129,6 +134,12 @@ class Tokenizer:
     def _table(self) -> WordTable:
         return WordTable(self._ids)
 
+    @cached_property
+    def _continuations(self) -> dict[bytes, bytes]:
+        """The pieces that continue a word. So few stay in the processor's cache."""
+        mark = CONTINUES.encode()
+        return {word.removeprefix(mark): id_ for word, id_ in self._ids.items() if word.startswith(mark)}
+
     def _respell(self, word: bytes) -> bytes:
         return utf8(rewrite(self._respellings, word.decode("utf-8", "surrogatepass")))
 
@@ -148,18 +159,16 @@ class Tokenizer:
 
     def _pack_pieces(self, word: bytes) -> bytes:
         """The longest listed start of the word, then that of the rest, and so on. Empty if that fails."""
-        packed, find = b"", self._ids.get
-        piece, shortest = word, 1
-        while len(piece) >= shortest:
-            if not (found := find(piece)):
-                piece = piece[:-1]
-            elif piece == word:
-                return packed + found
+        packed = b""
+        pieces: Mapping[bytes, bytes] = self._ids
+        end = len(word)
+        while end:
+            if piece := pieces.get(word[:end]):
+                packed, word, pieces = packed + piece, word[end:], self._continuations
+                end = len(word)
             else:
-                packed += found
-                piece = word = _CONTINUES + word[len(piece) :]
-                shortest = len(_CONTINUES) + 1
-        return b""
+                end -= 1
+        return b"" if word else packed
 
 
 class _Ids(dict[bytes, bytes]):

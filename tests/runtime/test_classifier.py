@@ -12,6 +12,7 @@ import pytest
 
 from runtime import Classifier, SentimentError, backends, modelfile
 from runtime.classifier import PRETRAINED
+from runtime.explain import TESTED_WORDS
 
 CONTENT = PRETRAINED.read_bytes()
 WORDS = ["good", "bad", "not", "the", "film", "was", "awful", "superb", "very", "zzzz", "!"]
@@ -95,7 +96,7 @@ def test_the_end_of_a_long_text_counts(classifier):
 
 
 def test_threads_give_the_serial_results(classifier):
-    batch = texts(120, longest=300)
+    batch = texts(400, longest=300)
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(classifier.predict, batch)) == list(map(classifier.predict, batch))
     threaded = Classifier(backend=classifier.backend, threads=3)
@@ -118,8 +119,22 @@ def test_explain(classifier):
     assert effects["good"] < 0
     whole, without = (classifier.predict(t).scores["negative"] for t in (text, text.replace("awful", "жук")))
     assert effects["awful"] == pytest.approx(whole - without, abs=1e-5)
-    long = "the film was shown on a monday " * 100 + "awful " * 30
-    assert max(classifier.explain(long), key=lambda item: item.effect).word == "awful"
+
+
+def test_a_long_texts_effects_are_exact_too(classifier):
+    plain = (
+        "on monday we took the early train to a small town by the river and walked from the station to our "
+    )
+    plain += "hotel where two rooms with a desk were booked for three nights in june "
+    text = plain * 5 + "the food was awful " + plain * 5 + "awful"
+    effects, prediction = classifier.explain(text), classifier.predict(text)
+    assert len(effects) == TESTED_WORDS < len(set(text.split()))
+    assert "awful" in [item.word for item in effects]
+    for item in effects:
+        without = classifier.predict(" ".join("жук" if word == item.word else word for word in text.split()))
+        assert item.effect == pytest.approx(
+            prediction.confidence - without.scores[prediction.label], abs=1e-5
+        )
 
 
 def test_self_test(classifier, tmp_path):
