@@ -88,6 +88,7 @@ class _SubgraphWriter:
         self._indices: dict[Tensor, int] = {}
         self._constants: dict[tuple[Any, ...], int] = {}
         self._dequantized: dict[int, int] = {}
+        self._int8_rows: dict[Tensor, int] = {}
 
     def write(self, graph: Subgraph) -> schema.SubGraphT:
         inputs = [self._index(tensor) for tensor in graph.inputs]
@@ -99,15 +100,15 @@ class _SubgraphWriter:
         )
 
     def _node(self, node: Node) -> None:
-        outputs = [self._index(tensor) for tensor in node.outputs]
         first = node.inputs[0]
         if node.name == "GATHER" and self._model.quantize == "int8" and self._is_quantized(first):
             # Dequantize only the rows that the text uses, so that the table stays small in memory too.
             table, scale = _int8(first.examples[0])
             rows = self._tensor(node.outputs[0], "int8", scale=scale)
             self._operator("GATHER", [self._constant(table, scale), self._index(node.inputs[1])], [rows])
-            self._operator("DEQUANTIZE", [rows], outputs)
+            self._int8_rows[node.outputs[0]] = rows
             return
+        outputs = [self._index(tensor) for tensor in node.outputs]
         options = node.options
         if node.subgraphs:
             condition, body = map(self._model.add, node.subgraphs)
@@ -129,6 +130,11 @@ class _SubgraphWriter:
         return worth_quantizing(tensor.shape)
 
     def _index(self, tensor: Tensor) -> int:
+        if tensor in self._int8_rows:
+            # Anew for each reader, so that a long text's vectors wait for the next one as int8.
+            floats = self._tensor(tensor, "float32")
+            self._operator("DEQUANTIZE", [self._int8_rows[tensor]], [floats])
+            return floats
         if tensor not in self._indices:
             if self._is_quantized(tensor):
                 self._indices[tensor] = self._quantized_weights(tensor)

@@ -16,6 +16,7 @@ class Session:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep a plan for every shape that it sees
+        options.enable_cpu_mem_arena = False  # it would keep all that the longest text needed
         options.log_severity_level = 3
         try:
             self._session = onnxruntime.InferenceSession(
