@@ -22,7 +22,7 @@ BEARER = f"Bearer {TOKEN}"
 KIOSK = "http://kiosk.example:1880"
 PRIVATE = "xyzzy"  # stands in texts, and may come back in no error and no log
 OWN_MODEL = Path(__file__).with_name("format-1") / "windowed.int8.tflite"
-SLOW = {"texts": [" ".join(f"good {n}" for n in range(10_000))] * 16, "explain": True}
+SLOW = {"texts": [" ".join(f"good {n}" for n in range(10_000))] * 10, "explain": True}
 
 
 @pytest.fixture(scope="module")
