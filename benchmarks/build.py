@@ -1,12 +1,14 @@
-"""Train and export our models and the peers, and time ours."""
+"""Train and export our models, and time that."""
 
 import json
 from functools import partial
 from pathlib import Path
 
-from benchmarks.peers.contenders import LENGTH, WORK, for_fasttext
-from benchmarks.timing import print_table, python, seconds, shuffled
-from export.startup import start_tensorflow
+import export
+import train
+from benchmarks.peers.contenders import WORK
+from benchmarks.peers.making import EVERYDAY_TRAINING
+from benchmarks.timing import print_table, python, read_shuffled, seconds
 
 MODELS = ("bilstm", "tutorial-bilstm")
 FILES = {  # name to the format and quantization
@@ -38,50 +40,29 @@ def exporting(data: Path) -> None:
     print_table(["Command", "Seconds", "Times the import"], rows)
 
 
+def api(data: Path) -> None:
+    """The Python API on 2,000 app reviews. Run it alone, so that its first call loads TensorFlow."""
+    examples, folder = read_shuffled(data / "apps/all.csv.gz").subset(range(2_000)), WORK / "api"
+    calls = {
+        "`train.fit`": partial(train.fit, examples.texts, examples.labels, out=folder),
+        "`export.to_tflite`": partial(export.to_tflite, folder, quantize="int8"),
+        "`export.to_onnx`": partial(export.to_onnx, folder, quantize="int8"),
+    }
+    first, again = seconds(calls, 1), seconds(calls, 1)
+    rows = ([name, f"{first[name]:.1f}", f"{again[name]:.1f}"] for name in calls)
+    print_table(["Call", "The first, s", "Again, s"], rows)
+
+
 def files(data: Path) -> None:
-    """Every file that the later stages measure."""
-    start_tensorflow()
-    from export import onnx, pipeline, tflite
-    from export.checkpoint import Checkpoint
-
+    """Every file of ours that the later stages measure."""
     for model in MODELS:
-        checkpoint = Checkpoint.load(WORK / model / "model.keras")
         for name, (format_, quantize) in FILES.items():
-            convert = tflite.convert if format_ == "tflite" else onnx.convert
-            pipeline.export(checkpoint, convert, quantize, WORK / model / name)
-    python("-c", "from benchmarks.build import _stock; _stock()")  # apart, for the converter's noise
-    _fasttext(data)
+            getattr(export, f"to_{format_}")(WORK / model, quantize=quantize, out=WORK / model / name)
 
 
-def _stock() -> None:
-    import keras
-    import tensorflow as tf
-    import tf2onnx
-
-    from export.checkpoint import Checkpoint
-
-    tutorial = Checkpoint.load(WORK / "tutorial-bilstm/model.keras")
-    (WORK / "stock.json").write_text(json.dumps(tutorial.manifest.vocabulary))
-    ids = keras.Input((LENGTH,), batch_size=1, dtype="int32")  # the converter fails on any other batch
-    model = keras.Model(ids, tutorial.model(ids))
-    for name, optimizations in (("stock.tflite", []), ("stock.int8.tflite", [tf.lite.Optimize.DEFAULT])):
-        converter = tf.lite.TFLiteConverter.from_keras_model(model)
-        converter.optimizations = optimizations
-        (WORK / name).write_bytes(converter.convert())
-    signature = [tf.TensorSpec((None, LENGTH), tf.int32, "ids")]
-    function = tf.function(lambda ids: tutorial.model(ids))
-    tf2onnx.convert.from_function(function, signature, output_path=str(WORK / "stock.onnx"))
-
-
-def _fasttext(data: Path) -> None:
-    """Bigrams, then pruned and quantized to about our limit of size."""
-    import fasttext
-
-    source = WORK / "fasttext.txt"
-    pairs = zip(*shuffled(data / "imdb/train.csv.gz"), strict=True)
-    source.write_text("".join(f"__label__{label} {for_fasttext(text)}\n" for text, label in pairs), "utf-8")
-    model = fasttext.train_supervised(
-        str(source), dim=16, wordNgrams=2, epoch=10, lr=0.5, thread=1, verbose=0
-    )
-    model.quantize(str(source), qnorm=True, retrain=True, cutoff=50_000, thread=1)
-    model.save_model(str(WORK / "fasttext.ftz"))
+def everyday_models(data: Path) -> None:
+    """From scratch, on the three-class texts that the stage `fasttext_models` gathers."""
+    for model in MODELS:
+        folder = WORK / f"{model}-everyday"
+        python("-m", "train", "--data", EVERYDAY_TRAINING, "--model", model, "--out", folder)
+        python("-m", "export.tflite", folder, "--quantize", "int8", "--out", folder / "model.int8.tflite")

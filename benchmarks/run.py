@@ -1,47 +1,32 @@
 """`make bench`: train, export and measure us beside the peers. Run it on an idle machine."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import build
-from benchmarks.accuracy import classic, fidelity, own_data, teachers
-from benchmarks.peers import table as field
-from benchmarks.platforms import android, mediapipe
-from benchmarks.speed import commands, drift, imported, stress
-from benchmarks.speed import predict as speed
+from benchmarks.accuracy import classic, everyday, fidelity, own_data, small_data, teachers
+from benchmarks.peers import making, table
+from benchmarks.platforms import android, mediapipe, web
+from benchmarks.speed import commands, drift, imported, predict, serve, stress, summary, targets
 
 # In order: a stage may need the files of one before it.
-_STAGES = (
-    build.training,
-    build.exporting,
-    build.files,
-    fidelity.fidelity,
-    field.peer_accuracy,
-    field.peer_speed,
-    speed.interfaces,
-    speed.long_texts,
-    speed.old_interpreter,
-    commands.commands,
-    commands.formats,
-    stress.stress,
-    android.android,
-    mediapipe.mediapipe,
-    imported.imported,
-    own_data.other_sets,
-    own_data.fine_tuning,
-    own_data.many_rows,
-    classic.classic_accuracy,
-    classic.classic_speed,
-    classic.naive_bayes,
-    classic.techniques,
-    drift.drift_signs,
-    drift.drift_speed,
-    teachers.unlabelled,
-    teachers.max_size,
-    teachers.encoder,
-    teachers.pretrained,
+_NAMED_AS_THEY_ARE = (
+    *(build.api, build.training, build.exporting, build.files),
+    *(making.stock_models, making.fasttext_models, build.everyday_models),
+    *(fidelity.fidelity, table.peer_accuracy, table.peer_speed),
+    *(targets.targets, predict.interfaces, predict.long_texts, predict.old_interpreter),
+    *(commands.commands, commands.formats, stress.stress),
+    *(serve.serve_speed, summary.summary_speed, summary.summary_topics),
+    *(android.android, mediapipe.mediapipe, web.web, imported.imported),
+    *(own_data.other_sets, own_data.fine_tuning, own_data.many_rows),
+    *(small_data.small_data, small_data.wrong_labels, small_data.small_data_time),
+    *(classic.classic_accuracy, classic.classic_speed, classic.naive_bayes, classic.techniques),
+    *(drift.drift_signs, drift.drift_speed),
+    *(teachers.unlabelled, teachers.max_size, teachers.encoder),
 )
-STAGES = {stage.__name__: stage for stage in _STAGES}
+STAGES: dict[str, Callable[[Path], None]] = {stage.__name__: stage for stage in _NAMED_AS_THEY_ARE}
+STAGES["everyday"] = everyday.run
 
 
 def main() -> None:

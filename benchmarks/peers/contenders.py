@@ -1,18 +1,30 @@
 """The models that we are measured against. Each imports only what it needs, so that start-up is its own."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 WORK = Path("artifacts/bench")
+DEFAULT = WORK / "bilstm/model.int8.tflite"  # our default model, trained on IMDB
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 LENGTH = 200
+FASTTEXT_LABEL = "__label__"
 
 _SPACED = bytes(code if chr(code).isalnum() or code > 127 else 32 for code in range(256)).lower()
+
+
+class Entry(NamedTuple):
+    """How to load a contender, in this process or in another."""
+
+    loader: str  # a function of this module
+    settings: dict[str, Any]
+
+    def load(self) -> "Contender":
+        return globals()[self.loader](**self.settings)
 
 
 @dataclass(frozen=True)
@@ -20,26 +32,38 @@ class Contender:
     size: int  # bytes
     predict: Callable[[str], Any]  # to the label
     predict_batch: Callable[[Sequence[str]], Sequence[Any]] | None = None
-    predict_ids: Callable[[Any], str] | None = (
-        None  # for a stock model, whose plain tokenizer is not training's
-    )
+    predict_ids: Callable[[Any], str] | None = None  # for a stock model, whose tokenizer is not training's
+    explain: Callable[[str], Any] | None = None
+
+    def predict_each(self, texts: Sequence[str]) -> Sequence[Any]:
+        return list(map(self.predict, texts))
 
     def predict_all(self, texts: Sequence[str]) -> Sequence[Any]:
-        return self.predict_batch(texts) if self.predict_batch else list(map(self.predict, texts))
+        return (self.predict_batch or self.predict_each)(texts)
+
+    def explain_each(self, texts: Sequence[str]) -> Sequence[Any]:
+        assert self.explain
+        return list(map(self.explain, texts))
 
 
 def _label(positive: object) -> str:
     return "positive" if positive else "negative"
 
 
-def ours(path: str, backend: str | None = None) -> Contender:
-    from runtime import Classifier
+def our_entry(path: Path | None = None, **options: Any) -> Entry:
+    """The arguments are `Classifier`'s."""
+    return Entry("ours", {"path": path, **options})
 
-    classifier = Classifier(WORK / path, backend=backend)
+
+def ours(path: str | Path | None, **options: Any) -> Contender:
+    from runtime.classifier import PRETRAINED, Classifier
+
+    classifier = Classifier(path, **options)
     return Contender(
-        (WORK / path).stat().st_size,
+        Path(path or PRETRAINED).stat().st_size,
         lambda text: classifier.predict(text).label,
         lambda texts: [prediction.label for prediction in classifier.predict_batch(texts)],
+        explain=classifier.explain,
     )
 
 
@@ -52,10 +76,8 @@ def _stock(path: Path, run: Callable[[Any], Any]) -> Contender:
         return _label(run(ids)[0, 0] > 0.5)
 
     def predict(text: str) -> str:
-        ids, known = (
-            np.zeros((1, LENGTH), np.int32),
-            [look_up(word, 1) for word in text.lower().split()[:LENGTH]],
-        )
+        known = [look_up(word, 1) for word in text.lower().split()[:LENGTH]]
+        ids = np.zeros((1, LENGTH), np.int32)
         ids[0, : len(known)] = known
         return predict_ids(ids)
 
@@ -81,6 +103,7 @@ def stock_tflite(name: str) -> Contender:
 
 
 def stock_onnx() -> Contender:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -94,19 +117,16 @@ def for_fasttext(text: str) -> str:
     return text.replace("<br />", " ").encode().translate(_SPACED, b"'").decode()
 
 
-def fasttext() -> Contender:
+def fasttext(name: str) -> Contender:
     import fasttext
 
-    model = fasttext.load_model(str(WORK / "fasttext.ftz"))
+    model = fasttext.load_model(str(WORK / name))
 
     def predict_batch(texts: Sequence[str]) -> list[str]:
-        return [
-            labels[0].removeprefix("__label__") for labels in model.predict(list(map(for_fasttext, texts)))[0]
-        ]
+        answers, _ = model.predict(list(map(for_fasttext, texts)))
+        return [labels[0].removeprefix(FASTTEXT_LABEL) for labels in answers]
 
-    return Contender(
-        (WORK / "fasttext.ftz").stat().st_size, lambda text: predict_batch([text])[0], predict_batch
-    )
+    return Contender((WORK / name).stat().st_size, lambda text: predict_batch([text])[0], predict_batch)
 
 
 def vader() -> Contender:
@@ -127,13 +147,14 @@ def distilbert() -> Contender:
     return Contender(size, lambda text: pipeline(text, truncation=True)[0]["label"].lower())
 
 
-CONTENDERS: dict[str, Callable[[], Contender]] = {
-    "edge-sentiment int8": partial(ours, "bilstm/model.int8.tflite"),
-    "stock TFLite int8": partial(stock_tflite, "stock.int8.tflite"),
-    "stock TFLite float": partial(stock_tflite, "stock.tflite"),
-    "stock ONNX": stock_onnx,
-    "fastText": fasttext,
-    "VADER": vader,
+PEERS = {  # for reviews, so each chooses between two labels
+    "edge-sentiment int8": our_entry(DEFAULT),
+    "edge-sentiment pretrained": our_entry(only=["negative", "positive"]),
+    "stock TFLite int8": Entry("stock_tflite", {"name": "stock.int8.tflite"}),
+    "stock TFLite float": Entry("stock_tflite", {"name": "stock.tflite"}),
+    "stock ONNX": Entry("stock_onnx", {}),
+    "fastText": Entry("fasttext", {"name": "fasttext.ftz"}),
+    "VADER": Entry("vader", {}),
 }
 if find_spec("torch") and find_spec("transformers"):
-    CONTENDERS["DistilBERT SST-2"] = distilbert
+    PEERS["DistilBERT SST-2"] = Entry("distilbert", {})

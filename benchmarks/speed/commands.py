@@ -8,9 +8,10 @@ from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.timing import print_table, python, seconds, shuffled
+from benchmarks.timing import print_table, python, read_reviews, seconds, shuffled
 from runtime import Classifier
 from runtime.labelled import read_labelled
+from runtime.tables.reader import read_texts
 
 KINDS = "csv", "csv.gz", "tsv", "jsonl", "xlsx", "folders"
 SIZES = 500, 50_000  # rows
@@ -61,8 +62,10 @@ def _speeds(texts: list[str]) -> list[str]:
 
 
 def commands(data: Path) -> None:
-    sentences, reviews = (shuffled(data / name)[0] for name in ("sst2/dev.csv.gz", "imdb/test.csv.gz"))
-    kinds = {"sentences": sentences * 300, "reviews": reviews}
+    sentences = list(
+        read_texts(data / "dynasent/unlabelled.csv.gz")
+    )  # too many for a cache to hold their words
+    kinds = {"sentences": sentences * 3, "reviews": read_reviews(data)}
     print_table(
         ["With start-up", "`predict_batch`, a second", "`--input`", "Standard input", "`runtime.evaluate`"],
         ([f"{len(texts):,} {name}", *_speeds(texts)] for name, texts in kinds.items()),

@@ -6,9 +6,9 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.peers.contenders import WORK
-from benchmarks.timing import PRINT_PEAK, print_table, python, seconds, shuffled
+from benchmarks.timing import measure_peak, print_table, python, seconds, shuffled
 from runtime import Classifier
-from runtime.drift import MIN_TEXTS, drift
+from runtime.drift import MIN_TEXTS, RETRAIN, drift
 from train.compare import FILE
 from train.data.outputs import write_text
 
@@ -52,17 +52,16 @@ def drift_speed(data: Path) -> None:
     tweets, reviews = (shuffled(data / name / "test.csv.gz")[0] for name in ("tweets", "imdb"))
     source = CLASSIC / "new.jsonl"
     arguments = "--model", MODEL, "--input", source
-    code = f"import runtime.drift as d; d.RETRAIN = 0\ntry: d.main()\nfinally: {PRINT_PEAK}"
 
     def row(name: str, texts: list[str], count: int) -> list[str]:
         write_text(source, "".join(json.dumps({"text": text}) + "\n" for text in islice(cycle(texts), count)))
-        printed: list[str] = []
+        peaks: list[float] = []
         jobs = {
-            "drift": lambda: printed.append(python("-c", code, *arguments)),
+            "drift": lambda: peaks.append(measure_peak("runtime.drift", *arguments, statuses=(0, RETRAIN))),
             "label": lambda: python("-m", "runtime", *arguments, "--output", CLASSIC / "labelled.jsonl"),
         }
         times = (f"{time:.2f}" for time in seconds(jobs, 3).values())
-        return [f"{count:,} {name}", *times, f"{float(printed[0].split()[-1]):.0f}"]
+        return [f"{count:,} {name}", *times, f"{peaks[0]:.0f}"]
 
     inputs = [("tweets", tweets, count) for count in (100, 10_000, 100_000)] + [("reviews", reviews, 10_000)]
     print_table(["Input", "Drift, s", "Labelling, s", "Drift's peak MB"], (row(*each) for each in inputs))
