@@ -43,7 +43,7 @@ def _trained(name, pairs, folder, **options):
 
 @pytest.fixture(scope="session")
 def default_checkpoint(reviews, tmp_path_factory):
-    return _trained("bilstm", reviews[:3000], tmp_path_factory.mktemp("default"), epochs=4, words=4000)
+    return _trained("bilstm", reviews[:3000], tmp_path_factory.mktemp("default"), epochs=2, words=4000)
 
 
 @pytest.fixture(scope="session")

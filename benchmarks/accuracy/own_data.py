@@ -1,13 +1,15 @@
-"""The default settings on other data than IMDB, fine-tuning on a few texts, and a million rows."""
+"""The default settings on full-size sets, each start on a few texts, and a million rows."""
 
 import json
 import random
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
+from benchmarks.accuracy.small_data import label_by_tf_idf
 from benchmarks.peers.contenders import WORK
 from benchmarks.timing import PRINT_PEAK, print_table, python, seconds, shuffled
+from runtime.labelled import Examples
 from runtime.quality.metrics import measure
 from train.data.outputs import write_examples
 
@@ -38,15 +40,10 @@ def trained_figures(training: Path, test: Path, *options: str, out: Path = OUT) 
     return [*_figures(result), f"{result['abstained'] / result['count']:.2%}"]
 
 
-def _tf_idf(training: Path, test: Path, class_weight: str | None) -> list[str]:
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-
-    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
-    model = make_pipeline(words, LogisticRegression(C=10, class_weight=class_weight)).fit(*shuffled(training))
+def _tf_idf(training: Path, test: Path) -> list[str]:
     texts, labels = shuffled(test)
-    return [*_figures(measure(labels, list(model.predict(texts)), sorted(set(labels)))), ""]
+    guesses = label_by_tf_idf(Examples(*shuffled(training)), texts)
+    return [*_figures(measure(labels, guesses, sorted(set(labels)))), ""]
 
 
 FIGURES = ["Accuracy", "Macro recall", "Macro F1", "No label"]
@@ -62,21 +59,22 @@ def other_sets(data: Path) -> None:
         examples_file("chinese-train", chinese[fifth:]),
         examples_file("chinese-test", chinese[:fifth]),
     )
-    print_table(["Data", *FIGURES], ([name, *trained_figures(*files)] for name, files in sets.items()))
+    ways: dict[str, Callable[..., list[str]]] = {"default": trained_figures, "TF-IDF": _tf_idf}
+    rows = ([name, way, *figures(*files)] for name, files in sets.items() for way, figures in ways.items())
+    print_table(["Data", "Model", *FIGURES], rows)
 
 
 def fine_tuning(data: Path) -> None:
-    """On the app reviews that the pretrained model was not trained on."""
-    apps = _distinct(data / "apps/all.csv.gz")[:2500]
-    files = examples_file("apps-train", apps[:500]), examples_file("apps-test", apps[500:])
+    """What each start gives, on texts of a kind that the pretrained model has not seen."""
+    pairs = zip(*shuffled(data / "small/stackoverflow-train.csv.gz"), strict=True)
+    files = examples_file("few", list(pairs)[:500]), data / "small/stackoverflow-test.csv.gz"
     rows = [
         ["`--init pretrained`", *trained_figures(*files, "--init", "pretrained")],
         ["`--init`, an IMDB model", *trained_figures(*files, "--init", str(WORK / "bilstm/model.keras"))],
-        ["from scratch", *trained_figures(*files)],
-        ["TF-IDF", *_tf_idf(*files, None)],
-        ["TF-IDF, balanced classes", *_tf_idf(*files, "balanced")],
+        ["`--model bilstm`", *trained_figures(*files, "--model", "bilstm")],
+        ["TF-IDF", *_tf_idf(*files)],
     ]
-    print_table(["500 app reviews", *FIGURES], rows)
+    print_table(["500 Stack Overflow posts", *FIGURES], rows)
 
 
 def many_rows(data: Path) -> None:
@@ -96,7 +94,7 @@ def many_rows(data: Path) -> None:
             ),
         )
         printed: list[str] = []
-        run = partial(python, "-c", code, "--data", path, "--out", OUT, "--epochs", 1)
+        run = partial(python, "-c", code, "--data", path, "--out", OUT, "--model", "bilstm", "--epochs", 1)
         time = seconds({"": lambda: printed.append(run())}, 1)[""]  # noqa: B023
         rows.append([f"{count:,}", f"{time:.0f}", f"{float(printed[0].split()[-1]):,.0f}"])
     print_table(["Rows", "Seconds", "Peak MB"], rows)

@@ -30,7 +30,7 @@ def _distilled(data: Path, name: str, *options: str) -> None:
     pairs = zip(rows.texts, rows.labels, strict=True)
     training = examples_file("imdb-train", (pair for pair in pairs if pair[0] not in barred))
     # With --test, training leaves out the unlabelled reviews that repeat a test review.
-    teaching = "--unlabelled", str(data / "imdb/unlabelled.csv.gz"), "--test", str(test)
+    teaching = "--model", "bilstm", "--unlabelled", str(data / "imdb/unlabelled.csv.gz"), "--test", str(test)
     row: list[str] = []
     run = partial(trained_figures, training, test, *teaching, *options, out=WORK / name)
     time = seconds({name: lambda: row.extend(run())}, 1)[name]
@@ -68,7 +68,8 @@ def _best_accuracy(leanings: np.ndarray, positive: np.ndarray) -> float:
 def pretrained(data: Path) -> None:
     from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-    classifier, vader, rows = Classifier(), SentimentIntensityAnalyzer().polarity_scores, []
+    classifier = Classifier(only=["negative", "positive"])
+    vader, rows = SentimentIntensityAnalyzer().polarity_scores, []
     for name, options in _TEST_SETS.items():
         examples = read_labelled([data / name], options)
         predictions, labels = classifier.predict_batch(examples.texts), np.array(examples.labels)

@@ -1,6 +1,7 @@
 """TF-IDF with logistic regression: the rival that a model has to beat, and its tutor on small data."""
 
 import random
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -21,7 +22,7 @@ from train.text.augment import draw_phrases
 # Bounds on the rival's time and memory. Of more data it gets a sample, and of much it reads only words.
 MAX_TEXTS, MAX_CHARACTERS = 100_000, 40_000_000
 _MAX_SPELLED_CHARACTERS = 1_000_000
-_MAX_FEATURES = 100_000
+_MAX_FEATURES, _MAX_WEIGHTS = 100_000, 2_000_000
 _MAX_SUSPECT_SHARE = 0.1
 _MIN_PHRASES, _PHRASES_A_TEXT, _MAX_PHRASES = 4_000, 6, 15_000
 _MAX_PHRASES_A_TEXT = 30
@@ -97,7 +98,8 @@ class Baseline:
     @cached_property
     def _vectorized(self) -> tuple[Any, Any]:
         """The vectorizer, and the data's features."""
-        settings = {"sublinear_tf": True, "max_features": _MAX_FEATURES, "dtype": np.float32}
+        most = min(_MAX_FEATURES, _MAX_WEIGHTS // len(self._labels))
+        settings = {"sublinear_tf": True, "max_features": most, "dtype": np.float32}
         readers = [TfidfVectorizer(analyzer=_words_and_pairs, **settings)]
         if self._spelled:
             readers.append(TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), **settings))
@@ -140,7 +142,8 @@ class Baseline:
 
     def _fit(self, places: Sequence[int]) -> Any:
         model = LogisticRegression(C=10, class_weight="balanced", solver="newton-cg", tol=1e-3)
-        return model.fit(self._vectorized[1][list(places)], self._classes[list(places)])
+        with warnings.catch_warnings(action="ignore"):  # of line searches, and of many classes
+            return model.fit(self._vectorized[1][list(places)], self._classes[list(places)])
 
 
 def _words_and_pairs(text: str) -> list[bytes]:
