@@ -119,11 +119,13 @@ class Classifier:
                 encoded = self.tokenizer.encode_batch([texts[place] for place in places])
                 scores = self._score_rows([packed for packed, _, _ in encoded], turn.pass_during).tolist()
                 manifest, labels, min_confidence = self.manifest, self.labels, self._min_confidence
-                for place, text, its_scores in zip(places, encoded, scores, strict=True):
-                    predictions[place] = decide(manifest, labels, text, its_scores, min_confidence)
+                for place, its_ids, its_scores in zip(places, encoded, scores, strict=True):
+                    predictions[place] = decide(manifest, labels, its_ids, its_scores, min_confidence)
 
-        parts = list(batching.groups(self.manifest.padding, texts, batching.TOKENIZED_GROUPS))
-        if self._threads == 1 or len(parts) == 1:
+        # Threads overlap best where each run of the graph follows its own share of the tokenizing.
+        scale = batching.TOKENIZED_GROUPS if self._threads == 1 else 1
+        parts = list(batching.groups(self.manifest.padding, texts, scale))
+        if self._threads == 1 or len(parts) <= 1:
             list(map(predict_part, parts))
         else:
             from concurrent.futures import ThreadPoolExecutor  # slow to import, and seldom needed

@@ -6,7 +6,7 @@ windows are just one more batch axis.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import keras
@@ -115,7 +115,9 @@ class _Lowering:
 
     def Embedding(self, layer: Any, ids: _Value) -> _Value:
         table = graph.constant(layer.get_weights()[0], quantizable=True)
-        vectors = each_step(lambda step: op("GATHER", table, step), ids.data)
+        look_up = partial(op, "GATHER", table)
+        # Plain ops read one step at a time, and a format's own recurrent node reads them all at once.
+        vectors = each_step(look_up, ids.data) if self.recurrence is as_plain_ops else look_up(ids.data)
         return _Value(vectors, each_step(_real, ids.data) if layer.mask_zero else None)
 
     def Dense(self, layer: Any, value: _Value) -> _Value:

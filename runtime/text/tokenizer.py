@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from runtime.text.rules import Rules
 from runtime.text.splitter import END, MAX_CHARACTERS, Splitter, plan_substitutions, rewrite, utf8
-from runtime.text.word_table import MISSING, WordTable
+from runtime.text.word_table import MISSING, Places, WordTable
 
 ID_BYTES = 4
 CONTINUES = "##"  # starts the spelling of a piece that is not the first of its word
@@ -105,30 +105,30 @@ class Tokenizer:
         return b"".join(map(self._pack_flagged, parts))
 
     def _look_up_batch(self, data: bytes) -> list[Encoded]:
-        """The table finds most words of `split_batch`'s result, and the rest take the plain way."""
+        """`data` is from `split_batch`. The table finds most words, and the rest take the plain way."""
         starts, ends, ids = self._table.look_up(data)
         missed = np.flatnonzero(ids == MISSING)
         spans = zip(starts[missed].tolist(), ends[missed].tolist(), strict=True)
-        rest = [self._ids[data[start:end]] for start, end in spans]
-        sizes = np.ones(len(ids), np.intp)
-        sizes[missed] = np.fromiter(map(len, rest), np.intp, len(rest)) // ID_BYTES
-        flagged_ids = ids.repeat(sizes)
-        flagged_ids[flagged_ids == MISSING] = np.frombuffer(b"".join(rest), "<i4")
+        flagged_ids = _fill_in(ids, missed, [self._ids[data[start:end]] for start, end in spans])
 
-        first_bytes = np.frombuffer(data, np.uint8).take(starts)
-        is_mark = np.zeros(256, bool)
-        is_mark[list(map(ord, self._splitter.marks))] = True
-        last_words = np.flatnonzero(first_bytes == ord(END))
-        words = np.diff(last_words, prepend=-1) - 1 - _count_each(is_mark.take(first_bytes), last_words)
         is_end, is_unknown, is_no_word = (flagged_ids == _unpack(flag) for flag in (_END, _UNKNOWN, _NO_WORD))
-        last_ids = np.flatnonzero(is_end)
-        flagged = _count_each(is_unknown, last_ids)
-        known, unknown = np.maximum(words - flagged, 0), flagged - _count_each(is_no_word, last_ids)
+        text_ends = np.flatnonzero(is_end)
+        flagged, no_words = _count_each(is_unknown, text_ends), _count_each(is_no_word, text_ends)
+        known = np.maximum(self._count_words(data, starts) - flagged, 0)
 
         *rows, _ = flagged_ids[~(is_unknown | is_no_word)].tobytes().split(_END)
         if self._start or self.rules.distinct:
             rows = list(map(self.complete, rows))
-        return list(zip(rows, known.tolist(), unknown.tolist(), strict=True))
+        return list(zip(rows, known.tolist(), (flagged - no_words).tolist(), strict=True))
+
+    def _count_words(self, data: bytes, starts: Places) -> Places:
+        """Each text's tokens that are no marks. A token's first byte tells whether it is one, or `END`."""
+        first_bytes = np.frombuffer(data, np.uint8).take(starts)
+        is_mark = np.zeros(256, bool)
+        is_mark[list(map(ord, self._splitter.marks))] = True
+        text_ends = np.flatnonzero(first_bytes == ord(END))
+        tokens = np.diff(text_ends, prepend=-1) - 1
+        return tokens - _count_each(is_mark.take(first_bytes), text_ends)
 
     @cached_property
     def _table(self) -> WordTable:
@@ -185,7 +185,16 @@ def _unpack(packed: bytes) -> int:
     return int.from_bytes(packed, "little", signed=True)
 
 
-def _count_each(chosen: NDArray[np.bool_], ends: NDArray[np.intp]) -> NDArray[np.intp]:
+def _fill_in(ids: NDArray[np.int32], missed: Places, packed: Sequence[bytes]) -> NDArray[np.int32]:
+    """Put packed ids, of any number, in the place of each id that is `MISSING`."""
+    sizes = np.ones(len(ids), np.intp)
+    sizes[missed] = np.fromiter(map(len, packed), np.intp, len(packed)) // ID_BYTES
+    filled = ids.repeat(sizes)
+    filled[filled == MISSING] = np.frombuffer(b"".join(packed), "<i4")
+    return filled
+
+
+def _count_each(chosen: NDArray[np.bool_], ends: Places) -> Places:
     """How many places of each text are chosen. `ends` are the places that end the texts."""
     return np.bincount(ends.searchsorted(np.flatnonzero(chosen)), minlength=len(ends))
 

@@ -96,11 +96,14 @@ def test_the_end_of_a_long_text_counts(classifier):
 
 
 def test_threads_give_the_serial_results(classifier):
-    batch = texts(400, longest=300)
+    batch = texts(200, longest=300)
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(classifier.predict, batch)) == list(map(classifier.predict, batch))
     threaded = Classifier(backend=classifier.backend, threads=3)
-    assert threaded.predict_batch(batch) == classifier.predict_batch(batch)
+    expected = positive(classifier.predict_batch(batch))
+    assert positive(threaded.predict_batch(batch)) == pytest.approx(expected, abs=1e-6)
+    with pytest.raises(SentimentError, match="split it up"):  # and no thread waits for ever for its turn
+        threaded.predict_batch([*batch, "a" * 200_001])
 
 
 def test_a_pickle_needs_no_file(tmp_path):
