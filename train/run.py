@@ -63,9 +63,8 @@ class _Job:
 
         share, most = self._scratch.validation_share, self._scratch.max_validation
         self._data, self._validation = set_aside(splits.data, splits.validation, self._seed, share, most)
-        if (
-            self._taught and self._validation is None
-        ):  # lessons would carry each fold's labels into the others
+        if self._taught and self._validation is None:
+            # No folds, as lessons would carry each fold's labels into the others.
             self._data, self._validation = hold_out(self._data, 0.15, None, self._seed)
         self.baseline = Baseline(self._data, self._validation, self._seed)
 

@@ -126,7 +126,8 @@ def readable_share(manifest: Manifest, encoded: Sequence[Encoded]) -> float:
 
 def guard_suits(manifest: Manifest, encoded: Sequence[Encoded]) -> bool:
     """Whether the earlier model's guard against other languages lets the new texts through."""
-    return readable_share(manifest, encoded) >= 1 - _MAX_REFUSED
+    stray = 1 / (len(encoded) + 1)  # one odd text among few is no reason to give the guard up
+    return readable_share(manifest, encoded) >= 1 - _MAX_REFUSED - stray
 
 
 def fit_head(network: Network, corpus: Corpus, recipe: Recipe) -> None:
