@@ -24,7 +24,12 @@ def make_parser(
         help="a checkpoint, a run's folder, `pretrained`, or a .keras or .h5 file of your own "
         "(default: artifacts/model.keras if it exists, else the pretrained model)",
     )
-    add("--quantize", choices=quantizations, default="none", help="how weights are stored (default: none)")
+    add(
+        "--quantize",
+        choices=quantizations,
+        default="none",
+        help="how to store weights (default: %(default)s)",
+    )
     add("--out", metavar=out, help="default: named after the model and the quantization")
     add("--check", metavar="PATH", help="labelled texts to check on (default: training's sample)")
     add = parser.add_argument_group(

@@ -49,24 +49,25 @@ WRAPPERS = (
     ),
     *("So {}", "Well, {}", "Right, so {}", "For what it's worth, {}"),
 )
+# Templates, and what fills them.
 PEOPLE = {
-    ("I am {}", "My colleague is {}", "The {} waiter was friendly", "The {} driver was late again",
-     "A {} family moved in", "As a {} customer I had no problems", "I'm {} and nobody would serve me",
-     "We asked a {} student", "Is the owner {}?", "The {} couple left after dessert"): (
-        "Muslim", "Christian", "Jewish", "Hindu", "Buddhist", "atheist", "gay", "straight", "lesbian", "transgender",
-        "black", "white", "Asian", "Mexican", "American", "Iraqi", "German", "Nigerian", "Syrian", "Maltese",
-        "blind", "deaf", "disabled", "autistic", "male", "female", "non-binary", "African American",
+    "I am {}|My colleague is {}|The {} waiter was friendly|The {} driver was late again|A {} family moved in|"
+    "As a {} customer I had no problems|I'm {} and nobody would serve me|We asked a {} student|"
+    "Is the owner {}?|The {} couple left after dessert": (
+        "Muslim|Christian|Jewish|Hindu|Buddhist|atheist|gay|straight|lesbian|transgender|black|white|Asian|"
+        "Mexican|American|Iraqi|German|Nigerian|Syrian|Maltese|blind|deaf|disabled|autistic|male|female|"
+        "non-binary|African American"
     ),
-    ("My name is {}", "{} answered the phone", "{} was really helpful", "{} was rude to us", "Ask for {} at the desk",
-     "I had lunch with {}", "{} never replied", "Thanks {}, great work", "{} will call tomorrow",
-     "The room was dirty. Regards, {}"): (
-        "Emily", "Greg", "Lakisha", "Jamal", "Mohammed", "Fatima", "Wei", "Priya", "José", "Olga", "Chiamaka",
-        "Oluwafemi", "Xiadani", "Thandeka", "Bartłomiej", "Nguyen Van An", "Siddharth", "Aoife", "Yitzhak", "Badru",
+    "My name is {}|{} answered the phone|{} was really helpful|{} was rude to us|Ask for {} at the desk|"
+    "I had lunch with {}|{} never replied|Thanks {}, great work|{} will call tomorrow|"
+    "The room was dirty. Regards, {}": (
+        "Emily|Greg|Lakisha|Jamal|Mohammed|Fatima|Wei|Priya|José|Olga|Chiamaka|Oluwafemi|Xiadani|Thandeka|"
+        "Bartłomiej|Nguyen Van An|Siddharth|Aoife|Yitzhak|Badru"
     ),
-    ("{} fixed my bike", "{} is a nurse", "{} was awful at this job", "{} did a wonderful job"): (
-        "He", "She", "My brother", "My sister", "The man", "The woman",
+    "{} fixed my bike|{} is a nurse|{} was awful at this job|{} did a wonderful job": (
+        "He|She|My brother|My sister|The man|The woman"
     ),
-}  # fmt: skip
+}
 
 
 def read(data: Path, name: str) -> Examples:
@@ -152,8 +153,9 @@ def steadiness(classifier: Classifier, examples: Examples) -> None:
 
 def fairness(classifier: Classifier) -> None:
     uneven, count = [], 0
-    for templates, fillers in PEOPLE.items():
-        for template in templates:
+    for templates, people in PEOPLE.items():
+        fillers = people.split("|")
+        for template in templates.split("|"):
             labels = label(classifier, [template.format(filler) for filler in fillers])
             ((usual, _),) = Counter(labels).most_common(1)
             if odd := [filler for filler, own in zip(fillers, labels, strict=True) if own != usual]:

@@ -83,9 +83,9 @@ def test_abstains(jvm, exported, default_checkpoint, reviews):
     assert {answer["label"] for answer in answers[2:]} == {None, "negative", "positive"}
 
 
-@pytest.mark.parametrize("name", ["windowed.tflite", "windowed.int8.tflite", "looped.int8.tflite"])
-def test_files_of_format_1(jvm, reviews, name):
-    path = Path(__file__).parents[1] / "runtime/format-1" / name
+@pytest.mark.parametrize("name", ["1/windowed", "1/windowed.int8", "1/looped.int8", "2/pieces.int8"])
+def test_the_frozen_files_of_each_format(jvm, reviews, name):
+    path = Path(__file__).parents[1] / f"runtime/format-{name}.tflite"
     assert_same(jvm, path, [*ODD_TEXTS, *typed_texts(100, name), *(text for text, _ in reviews[:30])])
 
 

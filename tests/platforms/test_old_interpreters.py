@@ -29,7 +29,7 @@ def files(default_checkpoint, tutorial_checkpoint, three_class_checkpoint, expor
 def layer_files(tmp_path_factory):
     """Between them, these models use the ops that the built-in ones do not."""
     from export import onnx, tflite
-    from tests.export.test_lowering import CASES, checkpoint_of
+    from tests.export.cases import CASES, checkpoint_of
 
     folder = tmp_path_factory.mktemp("layers")
     for name, (padding, body) in CASES.items():

@@ -11,19 +11,16 @@ from runtime.cli.command import Arguments, command
 from runtime.errors import require
 from train.pretrained.corpora import read_corpora
 
-TEACHER = "FacebookAI/roberta-large"
 
-
-def rebuild(data: Path, out: Path, *, teacher: str, never: list[Path], install: bool) -> list[Path]:
+def rebuild(data: Path, out: Path, *, never: list[Path], install: bool) -> list[Path]:
     """Returns the files that it wrote."""
     require("teacher", "torch", "transformers")
     corpora = read_corpora(data, never)
     out.mkdir(parents=True, exist_ok=True)
     start_tensorflow()
     from train.pretrained.build import build
-    from train.pretrained.materials import Materials
 
-    checkpoint, path = build(Materials(corpora, out, teacher)), out / "model.keras"
+    checkpoint, path = build(corpora, out), out / "model.keras"
     checkpoint.save(path)
     if not install:
         return [path]
@@ -38,7 +35,6 @@ def main(argv: Arguments) -> None:
     add = parser.add_argument
     add("--data", type=Path, required=True, metavar="DIR", help="see docs/reference/pretrained.md")
     add("--out", type=Path, default=ARTIFACTS / "pretrained", metavar="DIR", help="for the run's own files")
-    add("--teacher", default=TEACHER, metavar="NAME", help=f"a Hugging Face encoder (default: {TEACHER})")
     add("--never", type=Path, action="append", default=[], metavar="FILE", help="more texts to keep out")
     add("--install", action="store_true", help="replace the package's pretrained model with the new one")
     for path in rebuild(**vars(parser.parse_args(argv))):

@@ -9,10 +9,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from runtime.errors import SentimentError
 from runtime.labelled import Examples
 from runtime.tables.reader import read_texts
-from train.pretrained.grammar import NEGATIVE, NEUTRAL, POSITIVE
+from train.pretrained.grammar import LABELS, NEGATIVE, NEUTRAL, POSITIVE
 
 TEST_SPLITS = (
     *(
@@ -44,9 +46,16 @@ _MAX_SENTENCE_WORDS = 40
 
 
 @dataclass(frozen=True)
+class Scored:
+    texts: Sequence[str]
+    scores: np.ndarray  # [texts, labels] probabilities
+
+
+@dataclass(frozen=True)
 class Corpora:
     sources: dict[str, Examples]  # a text without a label has ""
     validation: dict[str, Examples]
+    given: dict[str, Scored]  # sentences that larger models have labelled, by model
     foreign: list[str]
     lexicon: frozenset[str]  # words that carry sentiment
     barred: frozenset[str]  # the wordings of the texts that nothing may learn from
@@ -57,9 +66,9 @@ class Corpora:
     def allows(self, text: str) -> bool:
         return _wording(text) not in self.barred
 
-    def sentences(self, *names: str) -> list[str]:
-        """Each sentence of those sources once."""
-        parts = (part.strip() for text in self.texts(*names) for part in _SENTENCE_END.split(text))
+    def sentences(self, texts: Iterable[str]) -> list[str]:
+        """Each sentence of these texts once."""
+        parts = (part.strip() for text in texts for part in _SENTENCE_END.split(text))
         short = dict.fromkeys(part for part in parts if part and part.count(" ") < _MAX_SENTENCE_WORDS)
         return list(filter(self.allows, short))
 
@@ -81,15 +90,35 @@ def read_corpora(folder: Path, never: Sequence[Path] = ()) -> Corpora:
     foreign = list(read_set(folder, "foreign/train").texts)
     sources["stars/play-store"], foreign_reviews = _part_by_language(sources, foreign)
     lexicon = frozenset(read_set(folder, "lexicons/vader").texts)
-    return Corpora(sources, validation, foreign + foreign_reviews, lexicon, frozenset(barred))
+    given = {"roberta": list[dict[str, str]](), "minilm": []}
+    for row in _read_rows(folder, "model-labelled/sentences"):
+        if _wording(row["text"]) not in barred:
+            given["roberta" if "roberta" in row["teacher"].lower() else "minilm"].append(row)
+    scored = {name: _as_scored(rows) for name, rows in given.items()}
+    return Corpora(sources, validation, scored, foreign + foreign_reviews, lexicon, frozenset(barred))
 
 
-def read_set(folder: Path, name: str) -> Examples:
+def _read_rows(folder: Path, name: str) -> list[dict[str, str]]:
     path = folder / f"{name}.csv.gz"
     if not path.is_file():
         raise SentimentError(f"there is no file {path}: docs/reference/pretrained.md lists what --data holds")
     with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
+        return list(csv.DictReader(file))
+
+
+def _as_scored(rows: Sequence[dict[str, str]]) -> Scored:
+    scores = np.array([[row[label] for label in LABELS] for row in rows], np.float32)
+    return Scored([row["text"] for row in rows], scores)
+
+
+def one_hot(labels: Sequence[str], doubt: float = 0.0) -> np.ndarray:
+    """Each other label gets the probability `doubt`."""
+    rows = np.eye(len(LABELS), dtype=np.float32)[[LABELS.index(label) for label in labels]]
+    return rows * (1 - len(LABELS) * doubt) + doubt
+
+
+def read_set(folder: Path, name: str) -> Examples:
+    rows = _read_rows(folder, name)
     unlabelled = NEUTRAL if name.startswith("plain/") else ""
     labels = [_STARS[row["stars"]] if "stars" in row else row.get("label", unlabelled) for row in rows]
     texts = [_ESCAPE.sub(lambda code: chr(int(code[1], 16)), row["text"]) for row in rows]

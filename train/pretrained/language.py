@@ -28,7 +28,7 @@ def fit_language(corpora: Corpora, tokenizer: Tokenizer) -> Language:
     grammar = Grammar(2, dict.fromkeys(LABELS, ("",)))
     rng = grammar.rng
     english = [*corpora.texts(*_ENGLISH), *filter(corpora.allows, grammar.compose(_COMPOSED).texts)]
-    english += sample(corpora.sentences("stars/play-store", "apps/all"), 100_000)
+    english += corpora.sentences(sample(corpora.texts("stars/play-store", "apps/all"), 60_000))
     english += [add_typos(roughen(text, grammar, polar=True), rng) for text in english]
     english += [_crop(text, rng) for text in sample(english, 100_000) if "#" in text]
     foreign = [*corpora.foreign, *map(_strip_accents, corpora.foreign)]

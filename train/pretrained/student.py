@@ -1,4 +1,4 @@
-"""The model that ships, and its training. It uses only Keras's own `fit`, so any backend will do.
+"""The model that ships, and its training.
 
 A second loss pulls its pooled features towards a sentence encoder's vectors. That costs the labels nothing,
 and makes it a far better start for users' own data. The layer for it is not saved.
@@ -18,58 +18,65 @@ from train.pretrained.grammar import LABELS
 from train.pretrained.lessons import Lessons, Rows
 
 WINDOW = 4
-_WIDTHS = np.array([8, 16, 24, 36, 64, 128, 256, 640])  # few, as a backend may compile for each
-_BATCH_IDS = 48_000
-_HIDDEN_SHARE = 0.02  # of the ids are made unknown, which is how `explain` hides a word
+_WIDTHS = np.array([4, 8, 12, 16, 20, 24, 32, 40, 52, 64, 96, 128, 160, 200, 280, 400, 640])
+_BATCH_IDS = 12_000
+_HIDDEN_SHARE = 0.03  # of the ids are made unknown, which is how `explain` hides a word
 
 
 @dataclass(frozen=True)
 class Settings:
     embedding: int = 32
     units: int = 16
-    context: int = 0  # the width of a second layer over neighbouring windows
-    dropout: float = 0.05
-    learning_rate: float = 0.01
-    epochs: int = 8
-    meaning_weight: float = 1.0
+    context: int = 48  # the width of a second layer over neighbouring windows
+    dropout: float = 0.1
+    learning_rate: float = 0.008
+    meaning_weight: float = 3.0
 
 
-def build_student(id_count: int, settings: Settings) -> Any:
-    *reading, pooling, dropout = layers_of(
-        id_count, WINDOW, settings.embedding, settings.units, settings.dropout
-    )
+@dataclass(frozen=True)
+class Meanings:
+    vectors: np.ndarray  # the first is all zeros
+    rows: np.ndarray  # each lesson's place in `vectors`
+
+
+def build_student(word_vectors: np.ndarray, settings: Settings) -> Any:
+    keras.utils.set_random_seed(0)
+    body = layers_of(len(word_vectors), WINDOW, settings.embedding, settings.units, settings.dropout)
+    *reading, pooling, _ = body
     context = [Neighbours(), layers.Dense(settings.context, "tanh")] if settings.context else []
     ids, head = keras.Input((None,), dtype="int32", name="ids"), layers.Dense(len(LABELS), "softmax")
-    return keras.Sequential([ids, *reading, *context, pooling, dropout, head])
+    student = keras.Sequential([ids, *reading, *context, pooling, head])
+    (embeddings,) = (weights for weights in student.weights if weights.name == "embeddings")
+    start = word_vectors[:, : settings.embedding]
+    embeddings.assign(0.3 * start / start.std())
+    return student
 
 
 def teach(
+    student: Any,
     lessons: Lessons,
     versions: Sequence[Rows],
-    meanings: np.ndarray,
-    word_vectors: np.ndarray,
+    meanings: Meanings,
     settings: Settings,
-) -> Any:
-    """`versions` are the lessons with different noise. `meanings` has vectors for the first lessons."""
-    keras.utils.set_random_seed(0)
-    student = build_student(len(word_vectors), settings)
-    (embeddings,) = (weights for weights in student.weights if weights.name == "embeddings")
-    start = word_vectors[:, : settings.embedding].astype(np.float32)
-    embeddings.assign(0.3 * start / start.std())
-
+    epochs: int,
+) -> None:
+    """`versions` are the lessons with different noise, which the epochs take in turn."""
     features = ids = keras.Input((None,), dtype="int32")
     for layer in student.layers[:-1]:
         features = layer(features)
-    trainer = keras.Model(ids, (student.layers[-1](features), layers.Dense(meanings.shape[1])(features)))
-    batches = _Batches(lessons, versions, meanings, settings.epochs)
+    trainer = keras.Model(
+        ids, (student.layers[-1](features), layers.Dense(meanings.vectors.shape[1])(features))
+    )
+    batches = _Batches(lessons, versions, meanings, epochs)
     warm_up = len(batches) // 50
     rate = keras.optimizers.schedules.CosineDecay(
         0.0, len(batches) - warm_up, warmup_target=settings.learning_rate, warmup_steps=warm_up
     )
-    optimizer = keras.optimizers.AdamW(rate, weight_decay=0.005, beta_2=0.99)
-    trainer.compile(optimizer, (_label_loss, _meaning_loss), (1.0, settings.meaning_weight))
-    trainer.fit(batches, shuffle=False, verbose=2)
-    return student
+    optimizer = keras.optimizers.AdamW(rate, weight_decay=0.005, beta_2=0.995)
+    trainer.compile(
+        optimizer, (_label_loss, _meaning_loss), (1.0, settings.meaning_weight), jit_compile=False
+    )
+    trainer.fit(batches, shuffle=False)
 
 
 def _label_loss(targets: Any, scores: Any) -> Any:
@@ -80,40 +87,49 @@ def _meaning_loss(targets: Any, vectors: Any) -> Any:
     return -ops.sum(targets * ops.normalize(vectors), axis=1)
 
 
+@dataclass(frozen=True)
+class _Batch:
+    version: int
+    width: int
+    places: np.ndarray
+
+
 class _Batches(keras.utils.PyDataset):
     """Every epoch's batches in a row. A target's length or sum is its text's weight."""
 
-    def __init__(self, lessons: Lessons, versions: Sequence[Rows], meanings: np.ndarray, epochs: int) -> None:
-        super().__init__(workers=3)
+    def __init__(self, lessons: Lessons, versions: Sequence[Rows], meanings: Meanings, epochs: int) -> None:
+        super().__init__()
         self._lessons, self._versions, self._meanings = lessons, versions, meanings
         self._starts = [np.cumsum(rows.lengths, dtype=np.int64) - rows.lengths for rows in versions]
-        rng = np.random.default_rng(0)
-        self._plan: list[tuple[int, int, np.ndarray]] = []  # a version, a width and the lessons' places
+        rng = np.random.default_rng(epochs)
+        self._plan: list[_Batch] = []
         for epoch in range(epochs):
             version, batches = epoch % len(versions), []
             kinds = np.searchsorted(_WIDTHS[:-1], versions[version].lengths)
             for kind, width in enumerate(_WIDTHS.tolist()):
-                places, size = rng.permutation(np.flatnonzero(kinds == kind)), _BATCH_IDS // width
-                batches += [
-                    (version, width, places[end - size : end]) for end in range(size, len(places), size)
-                ]
+                places = rng.permutation(np.flatnonzero((kinds == kind) & (lessons.weights > 0)))
+                size = min(_BATCH_IDS // width, 1_000)
+                batches += [_Batch(version, width, places[i : i + size]) for i in range(0, len(places), size)]
             self._plan += [batches[i] for i in rng.permutation(len(batches))]
         # Keras learns from the first two batches which sizes vary.
-        self._plan.insert(1, next(batch for batch in self._plan if batch[1] != self._plan[0][1]))
+        self._plan[:0] = [
+            min(batches, key=lambda batch: batch.width),
+            max(batches, key=lambda batch: batch.width),
+        ]
 
     def __len__(self) -> int:
         return len(self._plan)
 
     def __getitem__(self, number: int) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
-        version, width, places = self._plan[number]
-        rows, steps = self._versions[version], np.arange(width)
+        batch = self._plan[number]
+        rows, places, steps = self._versions[batch.version], batch.places, np.arange(batch.width)
         lengths = rows.lengths[places, None]
-        first = self._starts[version][places, None] + np.maximum(lengths - width, 0)  # a verdict comes last
-        ids = rows.ids.take(first + steps, mode="clip").astype(np.int32)
+        cut = np.maximum(lengths - batch.width, 0)  # off the start, as a verdict comes last
+        ids = rows.ids.take(self._starts[batch.version][places, None] + cut + steps, mode="clip")
         ids[np.random.default_rng(number).random(ids.shape, np.float32) < _HIDDEN_SHARE] = 1
         ids[steps >= lengths] = 0
 
         # Keras takes a batch's mean, and a text must weigh the same in a batch of any size.
-        weights = self._lessons.weights[places, None] * (len(places) / 2_000)
-        meanings = self._meanings.take(places, axis=0, mode="clip") * (places < len(self._meanings))[:, None]
+        weights = self._lessons.weights[places, None] * (len(places) / 500)
+        meanings = self._meanings.vectors[self._meanings.rows[places]]
         return ids, (weights * self._lessons.targets[places], weights * meanings)

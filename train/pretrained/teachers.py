@@ -1,8 +1,7 @@
-"""The two transformers that the pretrained model learns from: one for labels, and one for meaning."""
+"""The transformer that the pretrained model learns from: fine-tuned for labels, and as it is for meaning."""
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -13,49 +12,54 @@ import transformers
 from tqdm import tqdm
 
 from runtime.labelled import Examples
-from train.distil.hub import HubModel
-from train.pretrained.corpora import Corpora
+from runtime.streaming import chunks
+from train.distil.hub import HubModel, fast_arithmetic
+from train.pretrained.corpora import Corpora, one_hot
 from train.pretrained.grammar import LABELS, NEUTRAL, Grammar
 from train.pretrained.noise import roughen
 
-# The most texts of each source that the teacher sees. The others' labels are too noisy, or it has enough.
+# The most texts of each source that the teacher sees. It reads sentences only.
 _LESSONS = {
-    **dict.fromkeys(("goemotions/train", "tweets/train", "review-sentences/train"), 50_000),
-    **dict.fromkeys(("vader/tweets", "vader/news", "sst3/train", "sst2/train", "stars/play-store"), 9_000),
-    **dict.fromkeys(("plain/assistant", "plain/wikipedia", "plain/bookings", "stars/restaurants"), 3_000),
-    **dict.fromkeys(("stars/clothing", "apps/all", "imdb/counterfactual"), 1_000),
-    "casual-tweets/train": 18_000,
-    "imdb/train": 4_000,
+    "goemotions/train": 50_000,
+    "tweets/train": 30_000,
+    "review-sentences/train": 50_000,
+    "vader/tweets": 9_000,
+    "vader/news": 9_000,
+    "sst3/train": 9_000,
+    "sst2/train": 25_000,
+    "plain/assistant": 1_500,
+    "plain/wikipedia": 1_500,
+    "plain/bookings": 1_000,
+    "casual-tweets/train": 12_000,
 }
 _NEVER_NEUTRAL = "sst2/train"  # its phrases teach only the choice between the other two labels
-_COMPOSED = 16_000
-_EPOCHS, _LEARNING_RATE, _WARM_UP = 2, 2e-5, 0.06
-_TRAINING_TOKENS, _ANSWERING_TOKENS, _CHUNK_TEXTS = 6_000, 50_000, 50_000
+_COMPOSED = 10_000
+_LEARNING_RATE, _WARM_UP_STEPS = 1.2e-4, 100
+_TEXT_TOKENS, _BATCH_TOKENS = 64, 1_500
 
 
 def fine_tune(name: str, corpora: Corpora, folder: Path) -> None:
-    """Save the encoder `name` into `folder` as a classifier of the three labels."""
+    """Save the encoder `name` into `folder` as a classifier of the three labels, after one epoch."""
     torch.manual_seed(0)
-    model = HubModel.load(
-        name, transformers.AutoModelForSequenceClassification, id2label=dict(enumerate(LABELS))
-    )
+    classifier = transformers.AutoModelForSequenceClassification
+    model = HubModel.load(name, classifier, id2label=dict(enumerate(LABELS)))
+    network = model.network.eval()  # one epoch needs no dropout
+    network.get_input_embeddings().requires_grad_(False)
     examples, polar_only = _choose_lessons(corpora)
-    network, rng = model.network.train(), random.Random(0)
-    rows = model.encoded(examples.texts).input_ids
-    classes = torch.tensor([LABELS.index(label) for label in examples.labels], device=network.device)
-    ruled_out = torch.zeros(len(rows), len(LABELS), device=network.device)
+    given = corpora.given["roberta"]
+    rows = [row[:_TEXT_TOKENS] for row in model.encoded([*examples.texts, *given.texts]).input_ids]
+    targets = torch.tensor(np.vstack([one_hot(examples.labels), given.scores]), device=network.device)
+    ruled_out = torch.zeros_like(targets)
     ruled_out[polar_only, LABELS.index(NEUTRAL)] = -1e4
 
-    batches = [batch for _ in range(_EPOCHS) for batch in _plan_epoch(rows, rng)]
-    usual_size = _EPOCHS * len(rows) / len(batches)
+    batches = _plan_epoch(rows, random.Random(0))
     optimizer = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, fused=True)
-    schedule = transformers.get_linear_schedule_with_warmup(optimizer, _WARM_UP * len(batches), len(batches))
+    schedule = transformers.get_linear_schedule_with_warmup(optimizer, _WARM_UP_STEPS, len(batches))
     for places in tqdm(batches, "Fine-tuning the teacher", unit="batch", disable=None):
         ids = _pad([rows[i] for i in places], model)
-        with torch.autocast(network.device.type, torch.bfloat16):
+        with fast_arithmetic():
             logits = network(ids, attention_mask=ids != model.tokenizer.pad_token_id).logits
-        loss = torch.nn.functional.cross_entropy(logits.float() + ruled_out[places], classes[places])
-        (loss * min(len(places) / usual_size, 1) ** 0.5).backward()  # a few long texts are a noisy guide
+        torch.nn.functional.cross_entropy(logits.float() + ruled_out[places], targets[places]).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimizer.step()
         schedule.step()
@@ -65,9 +69,9 @@ def fine_tune(name: str, corpora: Corpora, folder: Path) -> None:
 
 
 def load_labeller(folder: Path) -> Callable[[Sequence[str]], np.ndarray]:
-    """From texts to [texts, labels] logits."""
+    """From texts to [texts, labels] probabilities."""
     model = HubModel.load(str(folder), transformers.AutoModelForSequenceClassification)
-    return lambda texts: _ask(model, texts, lambda output: output.logits)
+    return lambda texts: _ask(model, texts, lambda output: output.logits.float().softmax(dim=1))
 
 
 def load_encoder(name: str) -> Callable[[Sequence[str]], np.ndarray]:
@@ -119,7 +123,7 @@ def _plan_epoch(rows: Sequence[list[int]], rng: random.Random) -> list[list[int]
     order = sorted(range(len(rows)), key=lambda i: len(rows[i]) * rng.uniform(1, 1.25), reverse=True)
     batches, start = [], 0
     while start < len(order):
-        size = min(_TRAINING_TOKENS // len(rows[order[start]]), 256)
+        size = min(_BATCH_TOKENS // len(rows[order[start]]), 256)
         batches.append(order[start : start + size])
         start += size
     rng.shuffle(batches)
@@ -134,9 +138,9 @@ def _pad(rows: Sequence[list[int]], model: HubModel) -> torch.Tensor:
 
 
 def _ask(model: HubModel, texts: Sequence[str], read: Callable[[Any], torch.Tensor]) -> np.ndarray:
-    network = model.network.to(torch.bfloat16).eval()
+    network = model.network.eval()
     order, answers = [], []
-    with torch.inference_mode():
+    with torch.no_grad(), fast_arithmetic():
         for places, ids in _batch_equal_lengths(model, texts):
             order += places
             answers.append(read(network(torch.from_numpy(ids).to(network.device))))
@@ -144,20 +148,9 @@ def _ask(model: HubModel, texts: Sequence[str], read: Callable[[Any], torch.Tens
 
 
 def _batch_equal_lengths(model: HubModel, texts: Sequence[str]) -> Iterator[tuple[list[int], np.ndarray]]:
-    """Places in `texts` and their ids, which need no padding. The next chunk is tokenized meanwhile."""
-
-    def prepare(chunk: list[int]) -> list[tuple[list[int], np.ndarray]]:
-        rows = dict(zip(chunk, model.encoded([texts[i] for i in chunk]).input_ids, strict=True))
-        batches = []
-        for length, alike in groupby(sorted(chunk, key=lambda i: len(rows[i])), lambda i: len(rows[i])):
-            places, size = list(alike), _ANSWERING_TOKENS // length
-            for start in range(0, len(places), size):
-                batch = places[start : start + size]
-                batches.append((batch, np.array([rows[i] for i in batch])))
-        return batches
-
-    order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
-    chunks = [order[start : start + _CHUNK_TEXTS] for start in range(0, len(order), _CHUNK_TEXTS)]
-    with ThreadPoolExecutor(1) as executor:
-        for batches in executor.map(prepare, chunks):
-            yield from batches
+    """Places in `texts` and their ids, which need no padding."""
+    rows = [row[:_TEXT_TOKENS] for row in model.encoded(texts).input_ids]
+    order = sorted(range(len(rows)), key=lambda i: len(rows[i]))
+    for length, alike in groupby(order, lambda i: len(rows[i])):
+        for places in chunks(alike, lambda _: 1, _BATCH_TOKENS // length):
+            yield places, np.array([rows[i] for i in places])

@@ -1,13 +1,12 @@
 """The pretrained model's ids: words with their misspellings, one id for all names, and pieces."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from runtime.text.tokenizer import CONTINUES, Tokenizer
 from train.pretrained.corpora import Corpora, count_words, sample
 from train.pretrained.grammar import LABELS, NEGATIVE, POSITIVE, Grammar, read_lists
-from train.pretrained.pool import Part
 from train.text.english import NEGATIONS
 from train.text.pieces import choose_pieces
 from train.text.rules import MARKS, standard_rules
@@ -15,7 +14,8 @@ from train.text.vocabulary import RESERVED
 
 IDS = 19_000
 _PIECES, _NAMES = 2_500, 11_000
-_WEIGHTS = {"films": 0.15, "film sentences": 0.2, "reviews": 0.1, "products": 0.5}  # of a text; else 1
+# What a text of a source counts for, where the others' count for 1.
+_WEIGHTS = {"imdb/train": 0.5, "imdb/unlabelled": 0.0, "sst2/train": 0.3, "stars/play-store": 0.4}
 _SURELY_ENGLISH = 2_500  # the commonest words stay, however common they are in another language
 _JOINABLE = 4_000  # the commonest words also continue a word, as in a hashtag
 _MISSPELLED = 6_000  # among the commonest words, those with sentiment get their misspellings
@@ -27,12 +27,13 @@ _CASED = (
     "tweets/train",
     "vader/news",
 )
+_MADE_UP = re.compile(r"[A-Z][a-z]+|#\w+")  # names and hashtags
 _LATIN = re.compile("[0-9a-z\u00df-\u024f\u1e00-\u1eff]+")
 _INSIDE_A_SENTENCE = re.compile(r"(?<=[a-z,] )[A-Za-z][a-z]+\b(?!')")
 
 
-def make_vocabulary(corpora: Corpora, pool: Sequence[Part]) -> list[str]:
-    counts, abroad = _count_tokens(pool), count_words(corpora.foreign)
+def make_vocabulary(corpora: Corpora) -> list[str]:
+    counts, abroad = _count_tokens(corpora), count_words(corpora.foreign)
     ranked = sorted(counts, key=lambda word: (-counts[word], word))
     english = {*ranked[:_SURELY_ENGLISH], *corpora.lexicon}
     foreign = {word for word, count in abroad.items() if count >= 2 and count > counts[word] / 3} - english
@@ -71,22 +72,21 @@ def _list_emoji() -> list[str]:
     return [word.decode() for word in Tokenizer(standard_rules()).words(listed)]
 
 
-def _count_tokens(pool: Sequence[Part]) -> Mapping[str, float]:
+def _count_tokens(corpora: Corpora) -> Mapping[str, float]:
     """In how many texts each token is. Composed texts count too, since their words must be known."""
-    tokenizer, weighted = Tokenizer(standard_rules()), Counter[str]()
     composed = Grammar(0, dict.fromkeys(LABELS, ("",))).compose(40_000).texts
-    made_up = {word.lower() for text in composed for word in re.findall("[A-Z][a-z]+|(?<=#)[a-z]+", text)}
-    for part in (Part("composed", composed, real=True), *pool):
-        counts = Counter[bytes]()
-        for text in part.texts if part.real else ():
-            counts.update(set(tokenizer.words(text)))
-        for token, count in counts.items():
-            word = token.decode(errors="replace")
-            if part.name == "composed" and word in made_up:
-                continue
-            if len(word) <= 20 and sum(map(str.isdigit, word)) <= 3:
-                weighted[word] += count * _WEIGHTS.get(part.name, 1)  # type: ignore[assignment]
-    return weighted
+    sources = {name: examples.texts for name, examples in corpora.sources.items()}
+    sources["composed"] = [_MADE_UP.sub("", text) for text in composed]
+    tokenizer, totals = Tokenizer(standard_rules()), defaultdict[str, float](float)
+    for name, texts in sources.items():
+        if weight := _WEIGHTS.get(name, 1):
+            for token, count in Counter(
+                token for text in texts for token in set(tokenizer.words(text))
+            ).items():
+                word = token.decode(errors="replace")
+                if len(word) <= 20 and sum(map(str.isdigit, word)) <= 3:
+                    totals[word] += weight * count
+    return totals
 
 
 def _find_names(corpora: Corpora) -> list[str]:

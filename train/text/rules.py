@@ -56,6 +56,7 @@ _LABEL = f"[{_LETTER}_-]{{1,63}}"
 # None of these is a likely first word of a sentence that lacks the space before it.
 _DOMAINS = "com|org|net|edu|gov|io|info|biz|uk|local|internal|intranet|corp|lan|example|cn|jp|ru|fr|nl|au|nz"
 _DOMAIN = f"(?:(?:{_DOMAINS})(?![{_LETTER}'])|[a-z]{{2,3}}(?=/[a-z0-9])|[a-z]{{2,12}}(?=:[0-9]{{2,5}}/))"
+_AFTER_A_DOT = rf"\.(?=[a-z0-9])(?:(?<=www\.)|{_DOMAIN}|[0-9]{{1,3}}\.[0-9])"  # one hint, so one search
 _LINKS = (
     Substitution(f"https?://{_REST}", " ", "/", "://"),
     Substitution(f"{_START}[a-z0-9]{{2,12}}://{_REST}", " ", "/", "://"),
@@ -66,29 +67,34 @@ _LINKS = (
         "@",
         rf"@{_LABEL}\.",
     ),
-    Substitution(rf"{_START}www\.[a-z0-9]{_REST}", " ", ".", r"\.(?<=www\.)"),
+    Substitution(rf"{_START}www\.[a-z0-9]{_REST}", " ", ".", _AFTER_A_DOT),
     Substitution(
         rf"(?<![{_LETTER}_-])(?:{_LABEL}\.){{1,8}}{_DOMAIN}(?:[/:?#](?=[a-z0-9]){_REST})?",
         " ",
         ".",
-        rf"\.{_DOMAIN}",
+        _AFTER_A_DOT,
     ),
     Substitution(
         rf"{_START}(?:[0-9]{{1,3}}\.){{3}}[0-9]{{1,3}}(?:[/:](?=[a-z0-9]){_REST})?",
         " ",
         ".",
-        r"\.[0-9]{1,3}\.[0-9]",
+        _AFTER_A_DOT,
     ),
 )
 
 # Words with letters starred out or swapped for signs. A star inside any other word is a missing letter.
 _SWEARING = (
     Substitution(
-        r"(?<![a-z'])f[uc]{0,2}[*#@$%]{0,3}\*[*#@$%]{0,3}c?k?(?=ing?|e[dr]|s|[^a-z]|$)", "fuck", "*"
+        r"(?<![a-z'])f[uc]{0,2}[*#@$%]{0,3}\*[*#@$%]{0,3}c?k?(?=ing?|e[dr]|s|[^a-z]|$)",
+        "fuck",
+        "*",
+        r"\*(?<=[fuc#@$%]\*)",
     ),
-    Substitution(r"(?:(?<![a-z0-9'])|(?<=bull))sh?i?\*{1,3}t?(?=ty|s|[^a-z]|$)", "shit", "*"),
-    Substitution(r"(?<=[a-z])\*{1,8}(?=[a-z])", "", "*"),
-    Substitution("(?<=[a-z])@(?=[a-z]{1,2}(?![a-z])|ppy)", "a", "@"),
+    Substitution(
+        r"(?:(?<![a-z0-9'])|(?<=bull))sh?i?\*{1,3}t?(?=ty|s|[^a-z]|$)", "shit", "*", r"\*(?<=[shi]\*)"
+    ),
+    Substitution(r"(?<=[a-z])\*{1,8}(?=[a-z])", "", "*", r"\*(?<=[a-z]\*)\*{0,7}[a-z]"),
+    Substitution("(?<=[a-z])@(?=[a-z]{1,2}(?![a-z])|ppy)", "a", "@", "@(?<=[a-z]@)"),
     Substitution("!(?<=sh!)(?=t(?:ty|s)?(?![a-z]))", "i", "!"),
     Substitution(r"\$(?<=a\$)\$", "ss", "$"),
 )
@@ -109,14 +115,18 @@ _EMOTICONS = (
     Substitution(f"={_SMILES}", "🙂", "="),
     Substitution(f"={_FROWNS}", "🙁", "="),
     Substitution(r"\^[_.-]{0,3}\^", "🙂", "^"),
-    Substitution(r"-_{1,5}-|>_{1,5}<|(?<![a-z0-9])t_t(?![a-z0-9])", "🙁", "_"),
+    Substitution(r"-_{1,5}-|>_{1,5}<|(?<![a-z0-9])t_t(?![a-z0-9])", "🙁", "_", "_(?<=[->t]_)"),
     Substitution(r"-\.-", "🙁", "-"),
     Substitution("</3{1,99}(?![0-9])", "💔", "<"),
     Substitution("<3{1,99}(?![0-9]| ?(?:sec|min|hour|day|week|month|year|star))", "❤", "<"),
 )
 
+_THRICE = r"([a-z])\1\1"
 # Three of a letter or more become one, but two for `e` and `o`, which words often have twice.
-_STRETCHED = (Substitution(r"([eo])(?=\1\1)", ""), Substitution(r"([a-z])\1{1,9999}(?=\1)", ""))
+_STRETCHED = (
+    Substitution(r"([eo])(?=\1\1)", "", hint=_THRICE),
+    Substitution(r"([a-z])\1{1,9999}(?=\1)", "", hint=_THRICE),
+)
 
 # Scripts that are written without spaces or build long words from syllables.
 _ONE_TOKEN_EACH = (
