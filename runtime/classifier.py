@@ -89,6 +89,7 @@ class Classifier:
         content, path, backend, self._threads, self._min_confidence = self._settings
         self.backend, self._graph = backends.load(content, path, backend)
         self.manifest = Manifest.from_members(self._graph.members, path)
+        self._graph.members = {}  # the manifest now holds them
         self.tokenizer = self.manifest.tokenizer()
         self._choose(only)
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence, Sized
 from runtime.text.padding import Padding
 
 # Large enough to pay for resizing the interpreter, small enough for the processor's caches.
-GROUP_CHARACTERS = 24_000
-GROUP_TEXTS = 256
+GROUP_CHARACTERS = 18_000
+GROUP_TEXTS = 192
 GROUP_IDS = 4_096
 # Several groups are tokenized at once. That suits NumPy, and their ids then sort them better.
-TOKENIZED_GROUPS = 3
+TOKENIZED_GROUPS = 4
 # Resizing an interpreter costs as much as a short text, so each width of one short text keeps its own.
-MAX_KEPT_WIDTH = 256
+MAX_KEPT_WIDTH = 128
 
 
 def single_width(padding: Padding, tokens: int) -> int:

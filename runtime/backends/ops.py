@@ -21,9 +21,10 @@ class Op(NamedTuple):
 
 
 def _fully_connected(x: Array, weights: Array, bias: Array, *, keepNumDims: bool) -> Array:
-    y = x.reshape(-1, x.shape[-1]).dot(weights.T)
+    shape = x.shape
+    y = x.reshape(-1, shape[-1]).dot(weights.T)
     y += bias
-    return y.reshape(x.shape[:-1] + bias.shape) if keepNumDims else y
+    return y.reshape(shape[:-1] + bias.shape) if keepNumDims else y
 
 
 def _logistic(x: Array) -> Array:
@@ -45,8 +46,9 @@ def _strided_slice(x: Array, begin: Array, end: Array, strides: Array, *, endMas
 
 
 def _split(axis: Array, x: Array, *, numSplits: int) -> list[Array]:
-    size, before = x.shape[axis] // numSplits, (slice(None),) * int(axis)
-    return [x[*before, part * size : (part + 1) * size] for part in range(numSplits)]
+    """We split the last axis only."""
+    size = x.shape[-1] // numSplits
+    return [x[..., start : start + size] for start in range(0, size * numSplits, size)]
 
 
 def _pad(x: Array, widths: Array) -> Array:

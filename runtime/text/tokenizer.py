@@ -26,7 +26,7 @@ Encoded = tuple[bytes, int, int]  # packed ids, how many of the words are known,
 pack_id = struct.Struct("<i").pack
 # Flags among packed ids. No real id ends in these bytes, so a search from the left finds only whole flags.
 _UNKNOWN, _NO_WORD, _END = b"\xfc" * ID_BYTES, b"\xfd" * ID_BYTES, b"\xfe" * ID_BYTES
-_CACHED_WORDS, _CACHED_BYTES = 8_192, 64  # how many unlisted words are remembered, and how long they may be
+_CACHED_WORDS, _CACHED_BYTES = 4_096, 64  # how many unlisted words are remembered, and how long they may be
 _JOINED_WORDS = 8_192  # at a time, since `join` needs 80 bytes for each
 _LEAST_BATCH = 4_000  # characters, below which NumPy's calls cost more than they save
 

@@ -21,15 +21,18 @@ class WordTable:
     """Holds the words that have one id, but for long ones and the rarer of two that collide."""
 
     def __init__(self, packed_ids: Mapping[bytes, bytes]) -> None:
-        words = [word for word, packed in packed_ids.items() if packed and 0 < len(word) < _KEY_BYTES]
-        _, _, self._keys = _read_words(b" ".join(words))
-        self._ids = np.frombuffer(b"".join(map(packed_ids.__getitem__, words)), "<i4")
-        bits = len(words).bit_length() + 3
+        words, ids = bytearray(), bytearray()  # `join` would need more memory than the table
+        for word, packed in packed_ids.items():
+            if packed and 0 < len(word) < _KEY_BYTES:
+                words += word + b" "
+                ids += packed
+        self._keys, self._ids = _read_words(bytes(words))[2], np.frombuffer(ids, "<i4")
+        bits = len(self._ids).bit_length() + 3
         self._shift = np.uint64(64 - bits)
-        # Ids are in order of frequency, and an id's spellings share its frequency.
-        _, ranks, spellings = np.unique(self._ids, return_inverse=True, return_counts=True)
-        rarest_first = np.argsort(-ranks * spellings[ranks])
-        self._entries = np.zeros(2**bits, np.int32)
+        # Ids are in order of frequency, and an id's spellings share its frequency. Flags are negative.
+        ranks = self._ids.clip(0)
+        rarest_first = np.argsort(-ranks * np.bincount(ranks)[ranks])
+        self._entries = np.zeros(2**bits, np.min_scalar_type(len(self._ids)))
         self._entries[self._hash(self._keys)[rarest_first]] = rarest_first
 
     def look_up(self, data: bytes) -> tuple[Places, Places, NDArray[np.int32]]:
