@@ -60,9 +60,17 @@ def files(data: Path) -> None:
             getattr(export, f"to_{format_}")(WORK / model, quantize=quantize, out=WORK / model / name)
 
 
-def everyday_models(data: Path) -> None:
-    """From scratch, on the three-class texts that the stage `fasttext_models` gathers."""
-    for model in MODELS:
-        folder = WORK / f"{model}-everyday"
-        python("-m", "train", "--data", EVERYDAY_TRAINING, "--model", model, "--out", folder)
-        python("-m", "export.tflite", folder, "--quantize", "int8", "--out", folder / "model.int8.tflite")
+def everyday_default(data: Path) -> None:
+    _train_on_everyday_text("bilstm")
+
+
+def everyday_tutorial(data: Path) -> None:
+    """It pads every sentence to 200 words, and so takes about six times as long as on IMDB."""
+    _train_on_everyday_text("tutorial-bilstm")
+
+
+def _train_on_everyday_text(model: str) -> None:
+    """On the three-class texts that the stage `fasttext_models` gathers."""
+    folder = WORK / f"{model}-everyday"
+    python("-m", "train", "--data", EVERYDAY_TRAINING, "--model", model, "--out", folder)
+    python("-m", "export.tflite", folder, "--quantize", "int8", "--out", folder / "model.int8.tflite")

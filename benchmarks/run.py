@@ -13,7 +13,7 @@ from benchmarks.speed import commands, drift, imported, predict, serve, stress, 
 # In order: a stage may need the files of one before it.
 _NAMED_AS_THEY_ARE = (
     *(build.api, build.training, build.exporting, build.files),
-    *(making.stock_models, making.fasttext_models, build.everyday_models),
+    *(making.stock_models, making.fasttext_models, build.everyday_default, build.everyday_tutorial),
     *(fidelity.fidelity, table.peer_accuracy, table.peer_speed),
     *(targets.targets, predict.interfaces, predict.long_texts, predict.old_interpreter),
     *(commands.commands, commands.formats, stress.stress),
