@@ -88,7 +88,7 @@ def _find_meanings(materials: Materials, lessons: Lessons) -> Meanings:
 def _label_films(student: Checkpoint, corpora: Corpora, texts: Sequence[str]) -> np.ndarray:
     poles = [NEGATIVE, POSITIVE]
     columns = [LABELS.index(label) for label in poles]
-    readers = [
+    readers: list[committee.Teacher] = [
         Nbsvm(corpora.sources["imdb/train"]),
         committee.as_teacher(lambda reviews: student.scores(reviews)[:, columns]),
     ]

@@ -23,7 +23,7 @@ def read_lists(name: str) -> dict[str, Any]:
 
 
 def split_items(listed: str) -> list[str]:
-    items = []
+    items: list[str] = []
     for item in map(str.strip, listed.split(",")):
         repeated = re.fullmatch(r"(\d+)\*(.+)", item)
         items += [repeated[2]] * int(repeated[1]) if repeated else [item]
