@@ -98,10 +98,10 @@ def _draw_lots(data: Examples, seed: int) -> np.ndarray:
 def _cut(data: Examples, lots: np.ndarray, low: float, high: float) -> Fold:
     """Hold out the texts whose lots lie in a range, but leave every class a text to learn from."""
     held = (low <= lots) & (lots < high)
-    learned = {data.labels[place] for place in np.flatnonzero(~held)}
-    for place in np.flatnonzero(held):
+    learned = {data.labels[place] for place in np.flatnonzero(~held).tolist()}
+    for place in np.flatnonzero(held).tolist():
         if data.labels[place] not in learned:
-            words, alike = wording(data.texts[place]), np.flatnonzero(lots == lots[place])
+            words, alike = wording(data.texts[place]), np.flatnonzero(lots == lots[place]).tolist()
             held[[other for other in alike if wording(data.texts[other]) == words]] = False
             learned.add(data.labels[place])
     return Fold(np.flatnonzero(~held).tolist(), np.flatnonzero(held).tolist())
