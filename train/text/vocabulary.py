@@ -63,7 +63,7 @@ def count_shared_words(texts: Sequence[str], tokenizer: Tokenizer) -> Counter[st
         # A ticket's own number must not make a copy look new.
         words = [interned.setdefault(word, word) for word in words if word in pending or not word.isdigit()]
         distinct, padded = set(words), [b"", b"", *words, b"", b""]
-        phrases = defaultdict(set)
+        phrases: dict[bytes, set[int]] = defaultdict(set)
         for place, word in enumerate(words):
             if word in pending:
                 phrases[word].update(
