@@ -1,19 +1,19 @@
-"""Which words moved an answer: the likeliest are hidden in turn, and the text is scored again."""
+"""Which words moved an answer: each is hidden in turn, and the text is scored again."""
 
-from collections import Counter
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
+from runtime.backends.batching import GROUP_IDS
 from runtime.text.padding import Padding
 from runtime.text.splitter import utf8
 from runtime.text.tokenizer import ID_BYTES, Tokenizer
 
-TESTED_WORDS = 24  # hiding every word would take time in the square of a text's length
-_WORDS_AT_ONCE = 50_000  # of all the rows that wait to be scored
-_LEAST_SCORE = 1e-9  # keeps a logarithm finite
+PASSAGE_WORDS = 256  # hiding every word of a whole text would take time in the square of its length
 _HIDDEN = utf8("\udcff")  # a lone surrogate, which is in no vocabulary
 
 Score = Callable[[Sequence[bytes]], np.ndarray]  # rows of packed ids to [rows, labels] probabilities
@@ -28,32 +28,24 @@ class WordEffect:
 def word_effects(
     words: list[bytes], tokenizer: Tokenizer, padding: Padding, score: Score, column: int
 ) -> list[WordEffect]:
-    if padding.length:  # a word on its own would cost as much as the whole text, so all are tested
-        words = _what_fits(words, tokenizer, padding.length, from_end=padding.cut == "pre")
-        tested = list(dict.fromkeys(words))
+    """A long text is explained passage by passage, and each passage counts by its share of the words."""
+    if padding.length:
+        passages = [_what_fits(words, tokenizer, padding.length, from_end=padding.cut == "pre")]
     else:
-        tested = _choose(Counter(words), tokenizer, score)
-    rows, probabilities = _hide_in_turn(tested, words, tokenizer), []
-    while some := list(islice(rows, 1 + _WORDS_AT_ONCE // (len(words) + 1))):
-        probabilities += score(some)[:, column].tolist()
-    whole, *without = probabilities
-    effects = [
-        WordEffect(word.decode("utf-8", "replace"), whole - rest)
-        for word, rest in zip(tested, without, strict=True)
-    ]
-    return sorted(effects, key=lambda each: -abs(each.effect))
-
-
-def _choose(counts: Counter[bytes], tokenizer: Tokenizer, score: Score) -> list[bytes]:
-    """The words worth testing: those that move the odds most on their own, and that the text repeats."""
-    words = list(counts)
-    if len(words) <= TESTED_WORDS:
-        return words
-    alone = score([tokenizer.complete(tokenizer.pack(word)) for word in (_HIDDEN, *words)])
-    logs = np.log(alone + _LEAST_SCORE)
-    logits = logs - logs.mean(axis=1, keepdims=True)
-    weights = np.abs(logits[1:] - logits[0]).sum(axis=1) * np.sqrt(list(counts.values()))
-    return [words[place] for place in np.argsort(-weights, kind="stable")[:TESTED_WORDS]]
+        count = math.ceil(len(words) / PASSAGE_WORDS)
+        passages = [words[len(words) * i // count : len(words) * (i + 1) // count] for i in range(count)]
+    effects: dict[bytes, float] = defaultdict(float)
+    total = sum(map(len, passages))
+    for passage in passages:
+        distinct = list(dict.fromkeys(passage))
+        rows, probabilities = _hide_in_turn(distinct, passage, tokenizer), []
+        while some := list(islice(rows, 1 + GROUP_IDS // padding.width(len(passage)))):
+            probabilities += score(some)[:, column].tolist()
+        whole, *without = probabilities
+        for word, rest in zip(distinct, without, strict=True):
+            effects[word] += (whole - rest) * len(passage) / total
+    listed = [WordEffect(word.decode("utf-8", "replace"), effect) for word, effect in effects.items()]
+    return sorted(listed, key=lambda each: -abs(each.effect))
 
 
 def _hide_in_turn(tested: list[bytes], words: list[bytes], tokenizer: Tokenizer) -> Iterator[bytes]:

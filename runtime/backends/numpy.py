@@ -44,7 +44,7 @@ class _Program:
 
     def __call__(self, *arguments: Array) -> list[Array]:
         values: list[Any] = self._constants.copy()
-        for i, argument in zip(self._inputs, arguments, strict=True):
+        for i, argument in zip(self._inputs, arguments, strict=False):  # a MediaPipe file has unread inputs
             values[i] = argument
         for function, read, outputs, spent in self._steps:
             result = function(*read(values))

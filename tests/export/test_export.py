@@ -173,11 +173,12 @@ def test_made_up_texts_hold_whole_words_and_one_spelling_of_each(default_checkpo
     assert with_probes(replace(checkpoint, manifest=manifest)).manifest.probes[-1].text == "anna"
 
 
-@pytest.mark.parametrize("name", ["windowed", "looped"])
-def test_a_checkpoint_of_format_1_gives_its_answers_and_exports(name, tmp_path):
-    answers = list(map(json.loads, (FORMAT_1 / f"{name}.answers.jsonl").read_text().splitlines()))
+@pytest.mark.parametrize("name", ["1/windowed", "1/looped", "2/pieces"])
+def test_a_frozen_checkpoint_gives_its_answers_and_exports(name, tmp_path):
+    path = FORMAT_1.parent / f"format-{name}.keras"
+    answers = list(map(json.loads, path.with_suffix(".answers.jsonl").read_text().splitlines()))
     texts, expected = ([answer[key] for answer in answers] for key in ("text", "scores"))
-    checkpoint = Checkpoint.load(FORMAT_1 / f"{name}.keras")
+    checkpoint = Checkpoint.load(path)
     np.testing.assert_allclose(checkpoint.scores(texts), expected, atol=1e-5)
     pipeline.export(checkpoint, tflite.convert, "none", tmp_path / "a.tflite")
     np.testing.assert_allclose(

@@ -1,4 +1,4 @@
-"""Files of format version 1 on every backend here: as they were exported, damaged, and written wrongly."""
+"""Files of each format version on every backend here: as they were exported, damaged, and written wrongly."""
 
 import io
 import json
@@ -18,7 +18,9 @@ from runtime import Classifier, SentimentError, backends, modelfile
 FOLDER = Path(__file__).with_name("format-1")
 NAMES = ["windowed.tflite", "windowed.onnx"]
 NAMES += [f"{model}.int8.{format_}" for model in ("windowed", "looped") for format_ in ("tflite", "onnx")]
-CASES = [(name, backend) for name in NAMES for backend in backends.installed((FOLDER / name).read_bytes())]
+FILES = {name: FOLDER / name for name in NAMES}
+FILES |= {name: FOLDER.with_name("format-2") / name for name in ("pieces.int8.tflite", "pieces.int8.onnx")}
+CASES = [(name, backend) for name, path in FILES.items() for backend in backends.installed(path.read_bytes())]
 
 CONTENT = (FOLDER / "looped.int8.tflite").read_bytes()
 GRAPH = CONTENT[: zipfile.ZipFile(io.BytesIO(CONTENT)).infolist()[0].header_offset]
@@ -36,9 +38,9 @@ def load(tmp_path):
 
 @pytest.mark.parametrize(("name", "backend"), CASES)
 def test_the_file_alone_gives_its_answers(load, name, backend):
-    classifier = load((FOLDER / name).read_bytes(), backend)
+    classifier = load(FILES[name].read_bytes(), backend)
     classifier.self_test()
-    lines = (FOLDER / f"{name.split('.')[0]}.answers.jsonl").read_text().splitlines()
+    lines = FILES[name].with_name(f"{name.split('.')[0]}.answers.jsonl").read_text().splitlines()
     assert len(lines) == 9
     for answer in map(json.loads, lines):
         prediction = classifier.predict(answer["text"])
