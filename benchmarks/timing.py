@@ -18,7 +18,6 @@ from runtime.labelled import Examples, read_labelled
 from runtime.tables.reader import read_texts
 
 OLD_PYTHON = Path(".tools/pythons/oldest/bin/python")  # has tflite-runtime 2.14
-PRINT_PEAK = "print(int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) * 1024 / 1e6)"
 ROUNDS = 9
 _ROOT = Path(__file__).parents[1]
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}

@@ -59,9 +59,10 @@ def load(source: Path, check: Name | None = None, **options: Any) -> Loaded:
                 require_above_chance(checkpoint, sample, summary)
             return Loaded(checkpoint, sample, summary)
     beside = sources.sample_beside(source)
-    return Loaded(
-        checkpoint, read_labelled([beside], known_labels=labels) if beside.exists() else None, summary
-    )
+    if not beside.exists():
+        return Loaded(checkpoint, None, summary)
+    caveat = "Checking on training's sample, which the model may have learned, so new texts may score lower"
+    return Loaded(checkpoint, read_labelled([beside], known_labels=labels), f"{summary}\n{caveat}".strip())
 
 
 def export(

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import pytest
 
+import train
+
 CHECKPOINT = Path(__file__).with_name("runtime") / "format-1/windowed.keras"
 DATA = "text,label\n" + "a fine film,good\na dull film,bad\n" * 40
+HASHED = {"model": "naive-bayes", "hash_buckets": 500}
 
 # Each command's arguments, and the files that it replaces.
 COMMANDS = {
     "predict": (["--input", "data.csv", "--output", "out/labelled.csv"], ["labelled.csv"]),
     "export tflite": ([CHECKPOINT, "--out", "out/model.tflite"], ["model.tflite"]),
-    "train": (
-        ["--data", "data.csv", "--model", "naive-bayes", "--out", "out"],
-        ["model.keras", "model.sample.jsonl", "metrics.json", "report.html"],
-    ),
+    "train": (["--data", "data.csv", "--model", "naive-bayes", "--hash-buckets", "500", "--out", "out"], []),
 }
 # What the process does to itself first. A signal comes when the new file is written but has no name yet.
 KILL = "import os; os.fsync = lambda _: os.kill(os.getpid(), {:d})"
@@ -34,17 +34,23 @@ def interrupted(request, tmp_path):
     arguments, names = COMMANDS[request.param]
     (tmp_path / "data.csv").write_text(DATA)
     (tmp_path / "out").mkdir()
-    earlier = {tmp_path / "out" / name for name in names}
-    for path in earlier:
-        path.write_text("earlier")
+    for name in names:
+        (tmp_path / "out" / name).write_text("earlier")
+    if request.param == "train":  # which replaces only a run of its own
+        train.fit(["a fine film", "a dull film"] * 9, ["yes", "no"] * 9, out=tmp_path / "out", **HASHED)
+    earlier = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
 
     def run(prelude):
         code = f"{prelude}; from runtime.cli.console import main; main()"
         command = [sys.executable, "-B", "-c", code, *request.param.split(), *arguments]
         process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
-        assert {path.read_bytes() for path in earlier} == {b"earlier"}
+        assert {path: path.read_bytes() for path in earlier} == earlier
         errors = [line for line in process.stderr.splitlines() if not line.startswith("data.csv: CSV")]
-        return process.returncode, errors, [path.name for path in {*(tmp_path / "out").iterdir()} - earlier]
+        return (
+            process.returncode,
+            errors,
+            [path.name for path in {*(tmp_path / "out").iterdir()} - {*earlier}],
+        )
 
     return run
 

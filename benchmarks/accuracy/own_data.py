@@ -2,13 +2,13 @@
 
 import json
 import random
+import time
 from collections.abc import Callable, Iterable
-from functools import partial
 from pathlib import Path
 
 from benchmarks.accuracy.small_data import label_by_tf_idf
 from benchmarks.peers.contenders import WORK
-from benchmarks.timing import PRINT_PEAK, print_table, python, seconds, shuffled
+from benchmarks.timing import measure_peak, print_table, python, shuffled
 from runtime.labelled import Examples
 from runtime.quality.metrics import measure
 from train.data.outputs import write_examples
@@ -84,7 +84,6 @@ def many_rows(data: Path) -> None:
         label: [text for text, other in pairs if other == label] for label in {label for _, label in pairs}
     }
     chance, rows = random.Random(0), []
-    code = f"import sys; from train.__main__ import main; main(sys.argv[1:]); {PRINT_PEAK}"
     for count in (100_000, 1_000_000):
         path = examples_file(
             "many",
@@ -93,8 +92,7 @@ def many_rows(data: Path) -> None:
                 for text, label in chance.choices(pairs, k=count)
             ),
         )
-        printed: list[str] = []
-        run = partial(python, "-c", code, "--data", path, "--out", OUT, "--model", "bilstm", "--epochs", 1)
-        time = seconds({"": lambda: printed.append(run())}, 1)[""]  # noqa: B023
-        rows.append([f"{count:,}", f"{time:.0f}", f"{float(printed[0].split()[-1]):,.0f}"])
+        start = time.perf_counter()
+        peak = measure_peak("train", "--data", path, "--out", OUT, "--model", "bilstm", "--epochs", 1)
+        rows.append([f"{count:,}", f"{time.perf_counter() - start:.0f}", f"{peak:,.0f}"])
     print_table(["Rows", "Seconds", "Peak MB"], rows)

@@ -1,26 +1,14 @@
-"""What teachers give: on IMDB, on the emotion set, and in the pretrained model."""
+"""What teachers give: on IMDB and on the emotion set."""
 
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks.accuracy.own_data import FIGURES, examples_file, trained_figures
 from benchmarks.peers.contenders import WORK
 from benchmarks.timing import print_table, seconds, shuffled
-from runtime import Classifier
-from runtime.labelled import ReadOptions, read_labelled
+from runtime.labelled import read_labelled
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-
-_NAMES = {"0": "negative", "4": "positive", "negative": "negative", "positive": "positive"}
-_TEST_SETS = {
-    "imdb/test.csv.gz": ReadOptions(),
-    "sst2/dev.csv.gz": ReadOptions(),
-    "apps/phone-sentences.csv.gz": ReadOptions(),
-    "tweets/test.csv.gz": ReadOptions(labels=_NAMES),
-    "as-saved/sentiment140_test.csv": ReadOptions(labels=_NAMES, text_column="6", label_column="1"),
-}
 
 
 def _distilled(data: Path, name: str, *options: str) -> None:
@@ -58,30 +46,3 @@ def encoder(data: Path) -> None:
         [name, *trained_figures(*files, *options, out=WORK / "emotion")] for name, options in ways.items()
     )
     print_table(["Emotion", *FIGURES], rows)
-
-
-def _best_accuracy(leanings: np.ndarray, positive: np.ndarray) -> float:
-    """Texts that lean neither way get the label that suits the set best."""
-    return max(float(np.mean(guesses == positive)) for guesses in (leanings > 0, leanings >= 0))
-
-
-def pretrained(data: Path) -> None:
-    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
-
-    classifier = Classifier(only=["negative", "positive"])
-    vader, rows = SentimentIntensityAnalyzer().polarity_scores, []
-    for name, options in _TEST_SETS.items():
-        examples = read_labelled([data / name], options)
-        predictions, labels = classifier.predict_batch(examples.texts), np.array(examples.labels)
-        right = labels == [prediction.label for prediction in predictions]
-        confidence = np.array([prediction.confidence for prediction in predictions])
-        gaps = np.bincount(np.minimum(confidence * 10, 9).astype(int), right - confidence)
-        leanings = np.array([vader(text)["compound"] for text in examples.texts if len(labels) < 10_000])
-        rows.append(
-            [
-                *(name, f"{len(labels):,}", f"{right.mean():.2%}", f"{np.abs(gaps).sum() / len(labels):.3f}"),
-                f"{np.mean(confidence == 0):.2%}",
-                f"{_best_accuracy(leanings, labels == 'positive'):.1%}" if leanings.size else "",
-            ]
-        )
-    print_table(["Pretrained", "Texts", "Accuracy", "Calibration error", "No label", "VADER"], rows)
