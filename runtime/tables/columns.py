@@ -12,21 +12,22 @@ from runtime.tables.table import Layout
 
 TEXT_WORDS = {
     *("text", "review", "sentence", "phrase", "comment", "tweet", "message", "content", "body"),
-    *("feedback", "opinion", "complaint"),
+    *("feedback", "opinion"),
 }
 LABEL_WORDS = {
     *("label", "sentiment", "polarity", "emotion", "class", "category", "target", "intent", "rating"),
     *("star", "score", "truth", "gold"),
 }
-POLARITIES = {"positive", "negative", "neutral", "pos", "neg", "true", "false"}
 _FACT_WORDS = {
     *("id", "index", "number", "name", "username", "user", "author", "customer", "email", "date", "time"),
     *("timestamp", "url", "link", "file", "address", "city", "country", "location", "product", "device"),
 }
-_REPLY_WORDS = {"reply", "response"}
-_GUESS_WORDS = {"predicted", "prediction", "pred", "confidence"}
-_OTHER_WORDS = {"type", "kind", "title", "subject", "description", "summary", "topic"}
-NAME_WORDS = TEXT_WORDS | LABEL_WORDS | _FACT_WORDS | _REPLY_WORDS | _GUESS_WORDS | _OTHER_WORDS
+_REPLY_WORDS = {"reply", "response", "predicted", "prediction", "pred", "confidence"}  # a shop's or a model's
+NAME_WORDS = {
+    *(TEXT_WORDS | LABEL_WORDS | _FACT_WORDS | _REPLY_WORDS),
+    *("type", "title", "subject", "description", "summary", "topic", "answer", "full"),
+}
+POLARITIES = {"positive", "negative", "neutral", "pos", "neg", "true", "false"}
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_]+")
 _DATE = re.compile(r"\d[-/.]\d+[-/.]\d|\d:\d\d|\d \w+ \d{4}|\w \d\d?, \d{4}")
@@ -39,25 +40,6 @@ class Column:
     name: str
     values: list[str]  # of the sample, without the missing ones
     place: int = 0
-
-    @cached_property
-    def words(self) -> list[str]:
-        """`reviewText`, `Review text` and `review_texts` have the same. A question has none."""
-        words = [word.lower() for word in _WORD.findall(self.name[:_NAME_CHARACTERS])]
-        if len(words) > 4 or self.name.endswith((".", "!", "?")):
-            return []
-        return [word if word in NAME_WORDS else word.removesuffix("s") for word in words]
-
-    def is_called(self, words: set[str]) -> bool:
-        """Whether the name has only these words. In `data.text`, the last part counts."""
-        own = Column(self.name.rpartition(".")[2], []).words
-        return bool(own) and words.issuperset(own)
-
-    def ends_in(self, words: set[str]) -> bool:
-        return bool(words.intersection(self.words[-1:]))
-
-    def mentions(self, words: set[str]) -> bool:
-        return not words.isdisjoint(self.words)
 
     def share(self, test: Callable[[str], object]) -> float:
         return sum(bool(test(value)) for value in self.values) / max(len(self.values), 1)
@@ -77,22 +59,42 @@ class Column:
 
     @cached_property
     def repeats(self) -> bool:
-        """Whether it holds a few short values over and over, as labels are."""
-        few = 0 < len(self.counts) <= 0.8 * len(self.values)
-        return few and self.share(lambda value: len(value) <= _NAME_CHARACTERS and value.count(" ") < 4) > 0.9
+        """Whether it holds a few short values over and over, as labels are, and no dates."""
+        short = self.share(lambda value: len(value) <= _NAME_CHARACTERS and value.count(" ") < 4) > 0.9
+        return short and len(self.counts) <= 0.8 * len(self.values) and self.share(is_date) < 0.5
 
     @cached_property
     def prose(self) -> bool:
-        return not self.numeric and self.share(is_phrase) > 0.3
+        return not self.numeric and not self.repeats and self.share(is_phrase) > 0.3
+
+
+def split_name(name: str) -> list[str]:
+    """`reviewText`, `Review text` and `review_texts` have the same words. A sentence has none."""
+    words = [word.lower() for word in _WORD.findall(name[:_NAME_CHARACTERS])]
+    if len(words) > 4 or name.endswith((".", "!", "?")):
+        return []
+    return [word if word in NAME_WORDS else word.removesuffix("s") for word in words]
+
+
+def is_usual(name: str) -> bool:
+    """Whether the name has only words that names often have. In `data.text`, the last part counts."""
+    words = split_name(name.rpartition(".")[2])
+    return bool(words) and NAME_WORDS.issuperset(words)
+
+
+def ends_in(name: str, words: set[str]) -> bool:
+    return not words.isdisjoint(split_name(name)[-1:])
+
+
+def is_date(value: str) -> bool:
+    """Whether it is a date or a time with hardly any words."""
+    if len(value) > _NAME_CHARACTERS or not _DATE.search(value):
+        return False
+    return sum(map(str.isalpha, value)) <= 2 * sum(map(str.isdigit, value))
 
 
 def is_figure(value: str) -> bool:
-    """Whether it is a number, or a date or a time with hardly any words."""
-    if len(value) > _NAME_CHARACTERS:
-        return False
-    if NUMBER.fullmatch(value):
-        return True
-    return bool(_DATE.search(value)) and sum(map(str.isalpha, value)) <= 2 * sum(map(str.isdigit, value))
+    return (len(value) <= _NAME_CHARACTERS and bool(NUMBER.fullmatch(value))) or is_date(value)
 
 
 def is_phrase(value: str) -> bool:
@@ -114,59 +116,59 @@ def shorten(value: str) -> str:
 
 def choose_columns(columns: list[Column], options: ReadOptions, *, labelled: bool) -> Layout:
     """Stops unless exactly one column can be the text, and one the label."""
-    texts = _by_name(columns, "text", options.text_column)
-    labels = _by_name(columns, "label", options.label_column)
-    others = [column for column in columns if column not in labels]
-    text = _only(columns, "text", texts or _likely_texts(others))
     names = [column.name for column in columns]
+    texts = _find_named(columns, "text", options.text_column)
+    labels = _find_named(columns, "label", options.label_column)
+    text = _only(columns, "text", texts or _find_texts([each for each in columns if each not in labels]))
     if not labelled:
         return Layout(names, text.place)
     if labels == [text]:
         raise _refusal("the text and the label cannot be one column", columns, "label")
-    others = [column for column in columns if column is not text]
-    return Layout(names, text.place, _only(columns, "label", labels or _likely_labels(others)).place)
+    label = _only(columns, "label", labels or _find_labels([each for each in columns if each is not text]))
+    return Layout(names, text.place, label.place)
 
 
-def _by_name(columns: list[Column], role: str, asked: str | None) -> list[Column]:
+def _find_named(columns: list[Column], role: str, asked: str | None) -> list[Column]:
     named = [column for column in columns if label_key(column.name) == label_key(asked or role)]
-    if asked is None:
-        return named
-    if named:
+    if named or asked is None:
         return [column for column in named if column.name == asked] or named
     if asked.isdecimal() and 1 <= int(asked) <= len(columns):
         return [columns[int(asked) - 1]]
     raise _refusal(f"it has no column {asked!r}", columns, role)
 
 
-def _likely_texts(columns: list[Column]) -> list[Column]:
+def _find_texts(columns: list[Column]) -> list[Column]:
+    """The columns that both their name and their values speak for or, if there are none, either does."""
     if len(columns) == 1:
         return columns
-    worded = [each for each in columns if not (each.numeric or each.polar or each.ends_in(_FACT_WORDS))]
+    worded = [each for each in columns if not (each.numeric or each.polar or ends_in(each.name, _FACT_WORDS))]
+    named = [each for each in worded if ends_in(each.name, TEXT_WORDS) and not _is_reply(each)]
     prose = [each for each in worded if each.prose and each.share(str.istitle) < 0.9]  # not people's names
-    replies = [each for each in worded if each.mentions(_REPLY_WORDS)]
-    hinted = [each for each in worded if each.ends_in(TEXT_WORDS) and each not in replies]
-    named = [each for each in hinted if each.is_called(TEXT_WORDS)]
-    varied = [each for each in prose if not each.repeats]
-    if any(each in prose for each in named):
-        return [each for each in hinted if each in prose]
-    if named:  # but its values do not bear the name out
-        return [each for each in worded if each in named or (each in varied and each not in replies)]
-    if any(each not in replies for each in varied):
-        return [each for each in worded if each in varied or (each in hinted and each.values)]
-    return [each for each in worded if each in prose or (each.values and not each.repeats)]
+    if any(is_usual(each.name) and each in prose for each in named):
+        return [each for each in named if each in prose]
+    if any(is_usual(each.name) for each in named):
+        return [each for each in worded if each in named or (each in prose and not _is_reply(each))]
+    if not all(map(_is_reply, prose)):
+        return [each for each in worded if each in prose or (each in named and each.values)]
+    return [each for each in worded if each.share(is_phrase) > 0.3 or (each.values and not each.repeats)]
 
 
-def _likely_labels(columns: list[Column]) -> list[Column]:
-    columns = [each for each in columns if not each.mentions(_GUESS_WORDS) and not each.ends_in(_FACT_WORDS)]
-    possible = [each for each in columns if each.repeats or each.polar or 0 < len(each.values) <= 5]
-    if any(each.ends_in(LABEL_WORDS) for each in possible):
-        moods = [each for each in possible if each.polar and not each.counts.keys() <= {"true", "false"}]
-        return [each for each in possible if each.ends_in(LABEL_WORDS) or each in moods]
-    if named := [each for each in columns if each.ends_in(LABEL_WORDS)]:
-        return named + [each for each in possible if each.repeats]
-    likely = [each for each in possible if (each.repeats or each.polar) and each.share(_DATE.search) < 0.5]
-    too_few_to_repeat = [each for each in possible if len(columns) == 1 and not each.prose]
-    return [each for each in likely if len(each.counts) > 1] or likely or too_few_to_repeat
+def _find_labels(columns: list[Column]) -> list[Column]:
+    """As for texts, but a column of `positive` and `negative` is always a rival."""
+    columns = [each for each in columns if not _is_reply(each) and not ends_in(each.name, _FACT_WORDS)]
+    named = [each for each in columns if ends_in(each.name, LABEL_WORDS)]
+    classes = [each for each in columns if each.polar or (each.repeats and len(each.counts) > 1)]
+    too_short = [each for each in columns if 0 < len(each.values) <= 5 and not each.prose]  # to repeat
+    if borne_out := [each for each in named if each.repeats or each in classes or each in too_short]:
+        moods = [each for each in classes if each.polar and not each.counts.keys() <= {"true", "false"}]
+        return [each for each in columns if each in borne_out or each in moods]
+    if named or classes or len(columns) > 1:
+        return [each for each in columns if each in named or each in classes]
+    return too_short or [each for each in columns if each.repeats and not each.name]
+
+
+def _is_reply(column: Column) -> bool:
+    return not _REPLY_WORDS.isdisjoint(split_name(column.name))
 
 
 def _only(columns: list[Column], role: str, rivals: list[Column]) -> Column:

@@ -12,13 +12,14 @@ from typing import NamedTuple
 from runtime.errors import SentimentError
 from runtime.streaming import chunks
 from runtime.tables.columns import Column, gather
-from runtime.tables.header import MAX_TITLE_ROWS, commonest, count_names, read_grid
+from runtime.tables.header import MAX_TITLE_ROWS, count_names, read_grid
 from runtime.tables.lines import MAX_ROW_CHARACTERS, row_too_long
 from runtime.tables.options import NO_SEPARATOR, ReadOptions
-from runtime.tables.table import SAMPLE_ROWS, Layout, Row, Table
+from runtime.tables.table import SAMPLE_ROWS, Layout, Row, Table, commonest
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)(?:\s?,)?\s*")
 _KINDS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", "|": "CSV with bars"}
+_MARK = re.compile(r"""[^\w\s.,"'’]|_""")
 _MOST_MARKS = 32
 _BLOCK_LINES = 256
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
@@ -35,12 +36,35 @@ class _Dialect(NamedTuple):
     spaced: bool = False  # whether a space follows each separator, as it does in prose
 
 
-class _Support(NamedTuple):
-    """What speaks for a separator, the weightiest first."""
+class _Split:
+    """The first lines, as one separator would split them."""
 
-    names: int  # in the likeliest header
-    unlike_prose: bool
-    even_rows: int
+    def __init__(self, head: list[str], separator: str) -> None:
+        self.dialect = _measure(head, separator)
+        self.rows: list[list[str]] = []
+        with suppress(SentimentError):  # the sample may end inside a quoted cell
+            for row in _records(iter(head), self.dialect):
+                if row.filled():
+                    self.rows.append(row.cells)
+        self.width = commonest(map(len, self.rows))
+        self.even_rows = [cells for cells in self.rows if len(cells) == self.width > 1]
+
+    def count_names(self, options: ReadOptions, *, is_table: bool) -> int:
+        """The usual names in the likeliest header. Among sentences, only the first line can be one."""
+        later = self.rows[1 : MAX_TITLE_ROWS + 1] if is_table or not self.dialect.spaced else []
+        top = self.rows[:1] + [cells for cells in later if len(cells) >= self.width > 1]
+        return max((count_names(cells[:100], options) for cells in top if len(cells) > 1), default=0)
+
+    def is_regular(self) -> bool:
+        """Whether it splits every row alike, and with no space after the separator as prose would have."""
+        return not self.dialect.spaced and 0 < len(self.even_rows) == len(self.rows)
+
+    def has_values(self) -> bool:
+        """Whether a column holds what the parts of sentences would not."""
+        columns = gather([""] * min(self.width, 100), self.even_rows[1:])
+        return any(
+            each.numeric or each.polar or (each.repeats and not self.dialect.spaced) for each in columns
+        )
 
 
 def read_fasttext(lines: Iterator[str], *, labelled: bool) -> Table:
@@ -72,33 +96,19 @@ def read_delimited(lines: Iterator[str], options: ReadOptions, *, labelled: bool
 
 
 def _find_dialect(head: list[str], options: ReadOptions, labelled: bool, is_table: bool) -> _Dialect:
-    supported: dict[_Dialect, _Support] = {}
-    possible = []  # separators that split every row, though into nothing but words
-    for separator in _KINDS:
-        dialect = _measure(head, separator)
-        rows = _split_sample(head, dialect)
-        width = commonest(map(len, rows))
-        even = [cells for cells in rows if len(cells) == width]
-        below_titles = rows[1 : MAX_TITLE_ROWS + 1] if is_table or not dialect.spaced else []
-        top = rows[:1] + [cells for cells in below_titles if len(cells) >= width > 1]
-        names = max((count_names(cells[:100], options) for cells in top if len(cells) > 1), default=0)
-        support = _Support(names, not dialect.spaced, len(even))
-        if names > 1 or (names and is_table and not dialect.spaced):
-            supported[dialect] = support
-        elif width > 1:
-            splits_all = not dialect.spaced and len(even) == len(rows)
-            promised = separator == "\t" or labelled or options.text_column or (is_table and splits_all)
-            if promised or _has_values(even, dialect, names):
-                supported[dialect] = support
-            elif splits_all and len(rows) > 1:
-                possible.append(separator)
+    """The one separator that shows a header or, where none does, columns."""
+    splits = [_Split(head, separator) for separator in _KINDS]
+    headed = [split for split in splits if split.count_names(options, is_table=is_table) > 1]
+    rivals = headed or [split for split in splits if _shows_columns(split, options, labelled, is_table)]
+    rivals = [split for split in rivals if not split.dialect.spaced] or rivals
+    most = max((len(split.even_rows) for split in rivals), default=0)
+    dialects = [split.dialect for split in rivals if len(split.even_rows) == most]
+    if len(dialects) == 1 or (dialects and dialects[0].separator == "\t"):  # prose and numbers have no tabs
+        return dialects[0]
 
-    best = [dialect for dialect, support in supported.items() if support == max(supported.values())]
-    if len(best) == 1 or (best and best[0].separator == "\t"):  # prose and numbers have no tabs
-        return best[0]
-    rivals = [dialect.separator for dialect in best] or possible or _unusual_separators(head)
-    if rivals:
-        listed = " or ".join(f'--separator "{separator}"' for separator in rivals)
+    possible = dialects or [split.dialect for split in splits if split.is_regular() and len(split.rows) > 1]
+    if separators := [dialect.separator for dialect in possible] or _find_marks(head, options):
+        listed = " or ".join(f'--separator "{separator}"' for separator in separators)
         plain = "" if labelled else f", or --separator {NO_SEPARATOR} for one text a line"
         raise SentimentError(f"it is not clear what separates its columns: give {listed}{plain}")
     if labelled and any(map(str.strip, head)):
@@ -109,6 +119,15 @@ def _find_dialect(head: list[str], options: ReadOptions, labelled: bool, is_tabl
     return _Dialect(NO_SEPARATOR)
 
 
+def _shows_columns(split: _Split, options: ReadOptions, labelled: bool, is_table: bool) -> bool:
+    has_name = not split.dialect.spaced and split.count_names(options, is_table=is_table) > 0
+    if split.width < 2:  # rows may leave out their last cells
+        return is_table and has_name
+    if labelled or options.text_column or split.dialect.separator == "\t":
+        return True
+    return has_name or (is_table and split.is_regular()) or split.has_values()
+
+
 def _measure(head: list[str], separator: str) -> _Dialect:
     if separator == NO_SEPARATOR:
         return _Dialect(NO_SEPARATOR)
@@ -117,35 +136,17 @@ def _measure(head: list[str], separator: str) -> _Dialect:
     return _Dialect(separator, commonest(map(len, split)), separator != "\t" and spaced > 0.7 * len(split))
 
 
-def _split_sample(head: list[str], dialect: _Dialect) -> list[list[str]]:
-    rows = []
-    with suppress(SentimentError):  # the sample may end inside a quoted cell
-        for row in _records(iter(head), dialect):
-            if "".join(row.cells).strip():
-                rows.append(row.cells)
-    return rows
-
-
-def _has_values(rows: list[list[str]], dialect: _Dialect, names: int) -> bool:
-    """Whether a column holds what the parts of sentences would not."""
-    columns = gather(rows[0][:100], rows[1:])
-    if any(column.numeric or column.polar for column in columns):
-        return True
-    return not dialect.spaced and (names > 0 or any(column.repeats for column in columns))
-
-
-def _unusual_separators(head: list[str]) -> list[str]:
-    """The characters that set a label apart in every line, as in `Sales fell@negative`."""
+def _find_marks(head: list[str], options: ReadOptions) -> list[str]:
+    """Other characters that set names or a label apart in every line, as in `Sales fell@negative`."""
     lines = [line.strip() for line in head if line.strip()]
-    marks = {mark for mark in "".join(lines[-1:]) if not mark.isalnum() and mark not in ".,\"'’"}
-    everywhere = sorted(mark for mark in marks if len(lines) > 1 and all(mark in line for line in lines))
+    marks = sorted(set(_MARK.findall(lines[-1]))) if len(lines) > 1 else []
     found = []
-    for mark in everywhere[:_MOST_MARKS]:
+    for mark in [mark for mark in marks if all(mark in line for line in lines)][:_MOST_MARKS]:
         first = Column("", [line.partition(mark)[0].strip() for line in lines])
         last = Column("", [line.rpartition(mark)[2].strip() for line in lines])
-        is_usual = mark in "#-:/?!" and not last.repeats
-        labels_last = not is_usual and len(last.counts) > 1 and last.share(str.isalnum) > 0.9
-        if not mark.isspace() and (first.polar or last.polar or labels_last):
+        ends_in_words = len(last.counts) > 1 and last.share(str.isalnum) > 0.9
+        ends_in_labels = ends_in_words and (last.repeats or mark not in "#-:/?!")  # which prose has too
+        if first.polar or last.polar or ends_in_labels or count_names(lines[0].split(mark, 100), options) > 1:
             found.append(mark)
     return found
 

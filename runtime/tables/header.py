@@ -1,192 +1,186 @@
-"""Tell titles, the header and the data apart, in a sample of a table's first rows."""
+"""Tell titles, the header and the data apart, by holding a row's cells against the columns below them."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, dropwhile, pairwise
 
 from runtime.errors import SentimentError
-from runtime.streaming import chunks
 from runtime.tables.columns import (
     LABEL_WORDS,
     NAME_WORDS,
     POLARITIES,
-    TEXT_WORDS,
     Column,
     choose_columns,
+    ends_in,
     gather,
+    is_date,
     is_figure,
     is_phrase,
+    is_usual,
     shorten,
 )
-from runtime.tables.options import NO_LABEL, NUMBER, ReadOptions, label_key
-from runtime.tables.table import SAMPLE_ROWS, Row, Table, check_width
+from runtime.tables.options import NO_LABEL, ReadOptions, label_key
+from runtime.tables.table import Row, Table, check_width, commonest, take_sample
 
 MAX_TITLE_ROWS = 20
-# The points that a row needs to be the header, and to show that rows directly above it are titles.
-_HEADER, _SURE_HEADER = 3, 5
-_LONG_SENTENCE = 50  # characters
-
-
-@dataclass
-class _Evidence:
-    """The points that a row's cells score for its being the header, and for its being data."""
-
-    header: int = 0
-    data: int = 0
-    fits: bool = False  # whether a cell is one of its column's kind of value
-    named: bool = False  # whether a cell is a usual name of a text or a label
-
-    def lead(self) -> int:
-        return self.header - self.data
-
-    def is_data(self) -> bool:
-        return not self.header or (self.lead() < 0 and not self.named)
+_TOO_WIDE = "put quotes around a text that holds the separator, or give each column a name"
+_MANY = 20  # values, which is enough to show what a column does not hold
 
 
 def read_grid(rows: Iterator[Row], options: ReadOptions, kind: str, separator: str, labelled: bool) -> Table:
     """The table in these rows, which may start with titles and a header."""
-    first = next(chunks(dropwhile(lambda row: not row.filled(), rows), Row.size, SAMPLE_ROWS), [])
+    first = take_sample(dropwhile(lambda row: not row.filled(), rows))
     sample = [row for row in first if row.filled()]
-    if not sample:
-        raise SentimentError("it is empty: export it again")
     for row in sample:
         check_width(len(row.cells), f"row {row.number:,}")
-    place = None if options.header is False else _find_header(sample, options)
-    names = [] if place is None else sample[place].cells
-    start = 0 if place is None else sample[place].number
+    may_have_titles = options.skip_rows is None and options.header is not False
+    titles = _count_titles(sample, options) if may_have_titles else 0
+    headed = _judge(sample[titles:], options) if options.header is None else options.header
+    if headed is None:
+        raise SentimentError(f"{_quote(sample[0])} may be a header or data: give --header or --no-header")
+    names, start = (sample[titles].cells, sample[titles].number) if headed else ([], 0)
     below = [row.cells for row in sample if row.number > start]
     width = commonest(map(len, below))
     if not names or not any("".join(cells[len(names) :]).strip() for cells in below if len(cells) == width):
         names = names + [""] * (width - len(names))  # also where rows end in a separator
     layout = choose_columns(gather(names, below), options, labelled=labelled)
     data = chain((row for row in first if row.number > start), rows)
-    notes = [f"{place} title row(s)"] if place else []
-    return Table(layout, _of_width(data, len(names), headed=bool(start)), kind, separator, notes)
-
-
-def commonest(numbers: Iterable[int]) -> int:
-    """Of equally common numbers, the largest."""
-    counts = Counter(numbers)
-    return max(sorted(counts, reverse=True), key=counts.__getitem__, default=0)
+    notes = [f"{titles} title row(s)"] if titles else []
+    return Table(layout, _of_width(data, len(names), headed=headed), kind, separator, notes)
 
 
 def count_names(cells: list[str], options: ReadOptions) -> int:
-    """How many cells are usual names of columns. One that the user asked for counts twice."""
-    return sum(2 if _is_asked(each, options) else each.is_called(NAME_WORDS) for each in gather(cells, []))
+    """How many cells are usual names of columns. One that the user asked for is as good as two."""
+    return sum(2 if options.names_column(cell) else is_usual(cell.strip()) for cell in cells)
 
 
-def _find_header(rows: list[Row], options: ReadOptions) -> int | None:
-    """The header's place, or None if every row is data."""
-    has_columns = commonest(len(row.cells) for row in rows) > 1
-    if options.skip_rows is None and has_columns and (titles := _count_titles(rows, options)):
-        return titles
-    evidence = _weigh(rows[0], rows[1:], options)
-    if options.header or evidence.lead() >= _HEADER:
-        return 0
-    if evidence.is_data():
-        return None
-    raise SentimentError(f"{_quote(rows[0])} may be a header or data: say which with --header or --no-header")
+class _Cell:
+    """A cell of the row in question, and what the values below it say of it."""
+
+    def __init__(self, column: Column, *, beside_prose: bool) -> None:
+        self.text, self.column = column.name, column
+        self.is_value = _is_value(column)
+        self.is_name = not self.is_value and _is_name(column, beside_prose)
+        # Its column takes only figures or only certain labels, and it is none of them.
+        all_repeat = column.repeats and len(column.values) >= _MANY and min(column.counts.values()) > 1
+        self.is_stranger = not self.is_value and (column.numeric or column.polar or all_repeat)
+        is_word = any(map(str.isalpha, self.text)) and not is_figure(self.text) and not self.is_value
+        self.tops_figures = is_word and column.share(is_figure) > 0.95
+        # A word among ratings may be a stray value, but hardly one among ids or dates.
+        self.tops_ids = self.tops_figures and len(column.values) > 1 and not column.repeats
+        is_odd_word = is_word and (self.is_stranger or column.repeats)
+        self.stands_out = self.is_name or (_is_unlike_prose(column) if column.prose else is_odd_word)
+
+
+def _is_value(column: Column) -> bool:
+    """Whether its top cell is a number above numbers, a date above dates, or a label that comes again."""
+    if column.numeric and is_figure(column.name):
+        return is_date(column.name) == (column.share(is_date) > 0.5)
+    key = label_key(column.name)
+    return not column.prose and (key in column.counts or (column.polar and key in POLARITIES))
+
+
+def _is_name(column: Column, beside_prose: bool) -> bool:
+    """Whether its top cell is a usual name, unlike the text `Gold star` or the label `feedback`."""
+    text, names_label = column.name, ends_in(column.name, LABEL_WORDS)
+    if column.prose:
+        return (is_usual(text) and not names_label) or ("_" in text and text.isidentifier())
+    holds_labels = beside_prose and column.repeats and not column.numeric
+    return is_usual(text) and (names_label or not holds_labels)
+
+
+def _is_unlike_prose(column: Column) -> bool:
+    text = column.name
+    is_one_word = text[-1].isalnum() and not is_phrase(text) and column.share(is_phrase) > 0.6
+    is_only_question = text[-1] in "?:" and not column.share(lambda value: value[-1] == text[-1])
+    return is_one_word or is_only_question or ends_in(text, NAME_WORDS)
+
+
+def _examine(row: Row, below: list[Row]) -> list[_Cell]:
+    others = [other.cells for other in below if other.cells != row.cells]  # joined files repeat their header
+    columns = [column for column in gather(row.cells, others) if column.name.lower() not in NO_LABEL]
+    has_prose = any(column.prose for column in columns)
+    return [_Cell(column, beside_prose=has_prose) for column in columns]
+
+
+def _judge(rows: list[Row], options: ReadOptions) -> bool | None:
+    """True if the first row is a header, False if it is data, and None if it can be either."""
+    cells = _examine(rows[0], rows[1:])
+    if any(options.names_column(cell.text) or (cell.is_name and cell.tops_figures) for cell in cells):
+        return True  # no list of numbers holds `Stars`
+    if any(cell.column.prose for cell in cells) and all(cell.text == str(i) for i, cell in enumerate(cells)):
+        return True  # pandas numbers the columns that have no names
+    if any(cell.is_value for cell in cells):
+        return None if any(cell.is_name or cell.tops_ids for cell in cells) else False
+    if any(cell.tops_ids for cell in cells):
+        return True
+    unlike = [cell for cell in cells if cell.stands_out]
+    if not unlike:
+        return False
+    sentences = [cell for cell in cells if cell.column.prose and not cell.stands_out]
+    if len(unlike) > len(sentences) and any(cell.is_name or cell.is_stranger for cell in unlike):
+        return True
+    # `Avis du client` may be a text, but not beside the only word in a long list of ratings.
+    is_short = all(cell.text.count(" ") < 3 and cell.text[-1] not in ".!" for cell in sentences)
+    tops_many = any(cell.tops_figures and len(cell.column.values) >= _MANY for cell in cells)
+    return True if is_short and tops_many else None
 
 
 def _count_titles(rows: list[Row], options: ReadOptions) -> int:
     """How many rows stand above the header. Without a header, no row is a title."""
     top = rows[: MAX_TITLE_ROWS + 1]
     filled = commonest(len(row.filled()) for row in rows)
-    narrow = [len(row.cells) < filled or len(row.filled()) <= filled / 2 or _is_detail(row) for row in top]
-    first_full = narrow.index(False) if False in narrow else 0
-    after_blanks = [place for place, pair in enumerate(pairwise(top), 1) if _are_apart(*pair)]
-    named = [place for place, row in enumerate(top) if count_names(row.cells, options) > 1]
-    places = sorted({0, first_full, *after_blanks[:2], *named[:2]})
-    if places == [0]:
-        return 0
-    evidence = {place: _weigh(rows[place], rows[place + 1 :], options) for place in places}
-    headers = [place for place in places if place >= first_full and evidence[place].lead() >= _HEADER]
-    best = max(headers, key=lambda place: evidence[place].lead(), default=0)
+    names = [count_names(row.cells, options) for row in top]
+    gaps = [place for place, pair in enumerate(pairwise(top), 1) if _are_apart(*pair)]
+    full = [place for place, row in enumerate(top) if _is_full(row, filled)]
 
-    if rows[best].cells != rows[0].cells:
-        full_rows_above = [rows[place] for place in range(best) if not narrow[place]]
-        data_above = any(_weigh(row, rows[best + 1 :], options).fits for row in full_rows_above)
-        is_apart = best in after_blanks or len(rows[best - 1].cells) < filled
-        is_sure = not full_rows_above and evidence[best].lead() >= _SURE_HEADER
-        if data_above or not (is_apart or is_sure):
-            raise _title_or_data(rows, best)
-        return best
-    if first_full:  # so the first row must be a header that lacks names, or data that lacks values
-        could_be_header = 0 in named or len(rows[0].cells) >= filled
-        is_header = could_be_header and (options.header or evidence[0].lead() >= _HEADER)
-        is_data = evidence[0].fits and not _is_detail(rows[0])
-        if not (is_data or (is_header and evidence[first_full].is_data())):
-            raise _title_or_data(rows, first_full)
-    return 0
+    # A header below titles is the first full row, the first after a gap, or the one with most usual names.
+    most_named = names.index(max(names)) if max(names) > 1 else 0
+    places = [place for place in {most_named, *full[:1], *gaps[:1]} if top[place].cells != top[0].cells]
+    start = last = max((place for place in places if _judge(rows[place:], options)), default=0)
+    while last + 1 < len(top) and _has_more_names(rows[last], rows[last + 1], rows[last + 2 :]):
+        last += 1
+    if last > start:
+        raise _title_or_data(rows, last)
 
-
-def _weigh(row: Row, below: list[Row], options: ReadOptions) -> _Evidence:
-    others = [other.cells for other in below]
-    if count_names(row.cells, options):  # a header comes again where files were joined
-        others = [cells for cells in others if cells != row.cells]
-    columns = [column for column in gather(row.cells, others) if column.name.lower() not in NO_LABEL]
-    if len(columns) > 1 and all(column.name == str(i) for i, column in enumerate(columns)):
-        return _Evidence(header=_HEADER)  # pandas numbers the columns that have no names
-    evidence = _Evidence()
-    has_prose = any(column.prose for column in columns)
-    for column in columns:
-        if _is_asked(column, options):
-            evidence.header += 1_000
-        elif _fits(column):
-            evidence.data += 4
-            evidence.fits = True
-        elif NUMBER.fullmatch(column.name):
-            evidence.data += 4
-        else:
-            # Beside a column of prose, `feedback` among short values is likelier one more of them.
-            is_label = has_prose and column.repeats and not column.prose and column.is_called(TEXT_WORDS)
-            is_name = column.is_called(NAME_WORDS) and not is_label
-            evidence.header += _stands_out(column, is_name)
-            evidence.named |= is_name and column.is_called(TEXT_WORDS | LABEL_WORDS)
-    sentences = [column.name for column in columns if column.prose and _is_sentence(column)]
-    if sentences:  # which a survey may have as a name
-        evidence.data += 2 if max(map(len, sentences)) > _LONG_SENTENCE else 1
-    return evidence
+    if start:
+        is_apart = start in gaps and start + 1 not in gaps
+        full_above = [place for place in full if place < start]
+        has_rival = any(0 < names[place] >= names[start] for place in full_above)
+        is_set_off = is_apart or start == most_named or not full_above
+        if has_rival or not is_set_off or not _are_titles(rows, start, full_above, is_apart=is_apart):
+            raise _title_or_data(rows, start)
+    elif full and full[0] > 0:  # the first row may be a header that lacks names, or data that lacks values
+        is_wide = names[0] > 1 or len(rows[0].cells) >= filled
+        is_header = is_wide and (options.header or _judge(rows, options))
+        is_data = any(cell.is_value for cell in _examine(rows[0], rows[1:])) and not _is_detail(rows[0])
+        if not (is_data or (is_header and _judge(rows[full[0] :], options) is False)):
+            raise _title_or_data(rows, full[0])
+    return start
 
 
-def _fits(column: Column) -> bool:
-    """Whether the column's first cell, which is taken as its name, is like the values below it."""
-    key = label_key(column.name)
-    if column.numeric and is_figure(column.name):
+def _are_titles(rows: list[Row], start: int, full_above: list[int], *, is_apart: bool) -> bool:
+    """Whether none of the rows above the header at `start` can be data."""
+    header, below = rows[start], rows[start + 1 :]
+    is_heading = start == 1 and (is_apart or {"text", "label"} <= set(map(label_key, header.cells)))
+    for place in full_above:
+        cells = _examine(rows[place], below)
+        is_unlike_data = is_heading or any(cell.is_stranger for cell in cells)
+        if not is_unlike_data or any(cell.is_value for cell in cells):
+            return False
+    if is_apart or len(rows[start - 1].cells) < len(header.cells):
         return True
-    if column.prose and not column.repeats:
-        return False
-    return key in column.counts or (column.polar and key in POLARITIES)
+    # A spreadsheet pads a title to look like a row that lacks values, so one rare label is too little.
+    return any(cell.is_name or cell.tops_figures for cell in _examine(header, below))
 
 
-def _stands_out(column: Column, is_name: bool) -> int:
-    """The points that the first cell scores for being a name, and unlike the values below it."""
-    name = column.name
-    points = 3 if is_name else 0
-    if not column.values or not any(map(str.isalpha, name)):
-        return points
-    if column.numeric:  # a word among ratings may be a stray value, but hardly one among ids or dates
-        return points + (2 if column.repeats or len(column.values) < 2 or not name.isalpha() else 4)
-    if column.polar:
-        return points + 2
-    if column.prose and not column.repeats:
-        single_word = not is_phrase(name) and name[-1].isalnum() and column.share(is_phrase) > 0.6
-        lone_question = name[-1] in "?:" and column.share(lambda value: value[-1] == name[-1]) == 0
-        identifier = "_" in name and name.isidentifier() and column.share(str.isidentifier) == 0
-        return points + max(single_word, lone_question, column.ends_in(NAME_WORDS), 3 * identifier)
-    if column.repeats and not is_name:  # among many labels that all repeat, it is hardly a rare one
-        return 2 if len(column.values) >= 20 and min(column.counts.values()) > 1 else 1
-    return points
+def _has_more_names(header: Row, row: Row, below: list[Row]) -> bool:
+    """Whether the row goes on with the header above it, as survey tools write it."""
+    cells = [] if any(map(is_figure, header.filled() + row.filled())) else _examine(row, below)
+    return any(cell.tops_ids or (cell.is_name and cell.column.numeric) for cell in cells)
 
 
-def _is_sentence(column: Column) -> bool:
-    return is_phrase(column.name) and column.name[-1] not in "?:" and not column.ends_in(NAME_WORDS)
-
-
-def _is_asked(column: Column, options: ReadOptions) -> bool:
-    asked = [name for name in (options.text_column, options.label_column) if name and not name.isdecimal()]
-    return any(label_key(name) == label_key(column.name) for name in asked)
+def _is_full(row: Row, usually_filled: int) -> bool:
+    return len(row.filled()) > usually_filled / 2 and len(row.cells) >= usually_filled and not _is_detail(row)
 
 
 def _is_detail(row: Row) -> bool:
@@ -218,9 +212,7 @@ def _of_width(rows: Iterable[Row], width: int, *, headed: bool) -> Iterator[Row]
                 continue
             check_width(len(row.cells), f"row {row.number:,}")
             if missing < 0:
-                row.problem = (
-                    f"has more than {width} cell(s): put quotes around a text that holds the separator"
-                )
+                row.problem = f"has more than {width} cell(s): {_TOO_WIDE}"
             elif not headed:  # so nobody can tell which cell it lacks
                 row.problem = f"has fewer than {width} cells: complete it, or add a header"
             row.cells += [""] * missing

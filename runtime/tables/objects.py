@@ -8,11 +8,10 @@ from itertools import chain, islice
 from typing import Any
 
 from runtime.errors import SentimentError
-from runtime.streaming import chunks
 from runtime.tables.columns import choose_columns, gather
 from runtime.tables.lines import MAX_ROW_CHARACTERS, row_too_long, split_lines
 from runtime.tables.options import ReadOptions
-from runtime.tables.table import SAMPLE_ROWS, JsonObject, Layout, Row, Table, check_width
+from runtime.tables.table import SAMPLE_ROWS, JsonObject, Layout, Row, Table, check_width, take_sample
 
 _NO_OBJECT = 'is no JSON object: write one such as {"text": "great", "label": "positive"}'
 _SPREAD_OBJECT = re.compile(r"\s*\{\s*\n")
@@ -25,15 +24,13 @@ def read_json(head: str, blocks: Iterator[str], options: ReadOptions, *, labelle
     """`head` is the first block of the text."""
     is_lines = not (head.lstrip().startswith("[") or _SPREAD_OBJECT.match(head))
     rows = _lines(chain([head], blocks)) if is_lines else _values(head.lstrip(), blocks)
-    first = next(chunks(rows, Row.size, SAMPLE_ROWS), [])
+    first = take_sample(rows)
     if len(first) == 1 and first[0].source and (inner := _unwrap(first[0].source.fields)):
         rows = chain((_as_row(number, value) for number, value in enumerate(inner, 1)), rows)
         first, is_lines = list(islice(rows, SAMPLE_ROWS)), False
     objects = [row.source.fields for row in first if row.source]
     if not any(objects):
-        raise SentimentError(
-            f"row {first[0].number:,} {_NO_OBJECT}" if first else "it is empty: export it again"
-        )
+        raise SentimentError(f"row {first[0].number:,} {_NO_OBJECT}")
 
     # A nested value gets a column of its own only if it is the text or the label.
     flat = [fields | _nested(fields) for fields in objects]

@@ -59,6 +59,11 @@ class ReadOptions:
         """The distinct new names in `labels`, in order."""
         return list(dict.fromkeys(self.labels.values()))
 
+    def names_column(self, cell: str) -> bool:
+        """Whether the cell is the name that was given for the text or the label."""
+        names = [name for name in (self.text_column, self.label_column) if name and not name.isdecimal()]
+        return any(label_key(name) == label_key(cell) for name in names)
+
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser, *, labelled: bool = True) -> None:
         group = parser.add_argument_group("reading files")

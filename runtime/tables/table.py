@@ -1,11 +1,13 @@
 """What every kind of file is read into."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple
 
 from runtime.errors import SentimentError
+from runtime.streaming import chunks
 from runtime.text.splitter import MAX_CHARACTERS
 
 MAX_COLUMNS = 5_000
@@ -76,6 +78,18 @@ class Table:
         if layout.label is not None:
             parts.append(f"label from {layout.describe(layout.label)}")
         return ", ".join(parts) + "".join(f"; left out {note}" for note in self.notes)
+
+
+def take_sample(rows: Iterator[Row]) -> list[Row]:
+    if sample := next(chunks(rows, Row.size, SAMPLE_ROWS), []):
+        return sample
+    raise SentimentError("it is empty: export it again")
+
+
+def commonest(numbers: Iterable[int]) -> int:
+    """Of equally common numbers, the largest."""
+    counts = Counter(numbers)
+    return max(sorted(counts, reverse=True), key=counts.__getitem__, default=0)
 
 
 def text_problem(text: str) -> str:

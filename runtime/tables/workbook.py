@@ -12,7 +12,7 @@ from typing import Any
 from runtime.errors import SentimentError, require
 from runtime.modelfile import check_members
 from runtime.streaming import chunks
-from runtime.tables.columns import TEXT_WORDS, Column
+from runtime.tables.columns import TEXT_WORDS, ends_in
 from runtime.tables.header import read_grid
 from runtime.tables.lines import SMALL_BYTES, check_expansion
 from runtime.tables.options import ReadOptions
@@ -58,10 +58,8 @@ def _find_sheet(sheets: dict[str, Any], size: int, options: ReadOptions, labelle
             errors[title] = f"sheet {title!r}: {error}"
     if not tables:
         raise SentimentError("; ".join([*errors.values()][:3]) or "it is empty: export it again")
-    layouts = {title: table.layout for title, table in tables.items()}
-    named = [
-        title for title, each in layouts.items() if Column(each.columns[each.text], []).ends_in(TEXT_WORDS)
-    ]
+    text_names = {title: table.layout.columns[table.layout.text] for title, table in tables.items()}
+    named = [title for title, name in text_names.items() if ends_in(name, TEXT_WORDS)]
     rivals = named or [*tables, *([] if labelled or options.text_column else errors)]
     if len(rivals) > 1:
         raise _choose_sheet("more than one sheet may hold the texts", rivals)

@@ -62,6 +62,11 @@ def test_rival_columns_are_named():
         list(read_texts(INPUTS / "two-prose-columns.csv"))
 
 
+def test_a_usual_name_above_repeated_values_is_only_a_rival(save):
+    with pytest.raises(SentimentError, match="2 'feedback', 3 'details'"):
+        list(read_texts(save("id,feedback,details\n1,Bug report,So bad\n2,Bug report,So slow\n")))
+
+
 def test_an_unusual_separator_is_named():
     path = INPUTS / "at-separated.txt"
     for read in (lambda: read_labelled([path]), lambda: list(read_texts(path))):
@@ -131,6 +136,7 @@ def test_the_text_is_found(save, content, first):
     [
         "text,category,mood\nSo good,food,positive\nSo bad,food,negative\nSo nice,bar,positive\n",
         "id,comment,note\n1,Broken again,We are sorry\n2,Useless thing,Thanks for writing\n",
+        "text,lang\nSo good,en\nSo bad,en\nSo nice,en\nSo dull,en\nSo slow,en\nSo fast,en\n",
         "text,sentiment,stars\nSo good,up,5\nSo bad,down,1\n",
         "text,predicted_label,predicted_confidence\nSo good,up,0.9\nSo nice,up,0.9\nSo bad,down,0.8\n",
     ],
@@ -138,6 +144,66 @@ def test_the_text_is_found(save, content, first):
 def test_a_doubtful_label_is_not_guessed(save, content):
     with pytest.raises(SentimentError, match="--label-column"):
         read_labelled([save(content)])
+
+
+TEXTS = [f"The {i} rooms were clean" for i in range(24)]
+
+
+def table(top, row):
+    """In `row`, `{text}` is prose, `{i}` an id, `{stars}` a rating and `{mood}` a label of no usual kind."""
+    moods = ("joy", "fear")
+    rows = (row.format(text=text, i=i, stars=i % 5 + 1, mood=moods[i % 2]) for i, text in enumerate(TEXTS))
+    return "\n".join([top, *rows])
+
+
+@pytest.mark.parametrize(
+    ("top", "row"),
+    [
+        ("Zeitstempel,Erzählen Sie uns von Ihrem Aufenthalt", "2024-03-01,{text}"),
+        ("Avis du client;Note sur 5", "{text};{stars}"),
+        ("v1,v2,,", "{mood},{text},,"),
+        ("question,answer", "How was it?,{text}"),
+        (",0", "{i},{text}"),
+        ("0", "{text}"),
+        ("open_txt", "{text}"),
+        ("Subject,Customer Comment", "About room {i},{text}"),
+        ("user_description,full_text", "Fan of club {i},{text}"),
+        ("Customer feedback, March 2024\ntext,label", "{text},{mood}"),
+        ("# made by a tool\n# version 2, final\nReview,Emotion", "{text},{mood}"),
+        ("Report,Reviews\nExported,2024-03-07\n\nReview,Rating", "{text},{stars}"),
+        ("Umfrage 2024;\nKommentar;Note", "{text};{stars}"),
+        ("Reviews,2024\nKommentar;Note", "{text};{stars}"),
+        ("Customer,,Review,\nName,Date,Comment,Stars", "Ann Lee,2024-03-01,{text},{stars}"),
+        ("Feedback of March 2024\n\ntext", "{text}"),
+    ],
+)
+def test_headers_and_titles_as_people_export_them(save, top, row):
+    assert list(read_texts(save(table(top, row)))) == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("top", "row", "option", "kept"),
+    [
+        ("Id,Comments,Rate us\n,Open-Ended Response,Response", "{i},{text},{stars}", "--skip-rows 1", []),
+        (
+            "StartDate,Q1\nStart Date,How was it?\n{startDate},{QID1}",
+            "2024-03-01,{text}",
+            "--skip-rows 2",
+            [],
+        ),
+        ("id^text", "{i}^{text}", '--separator "^"', []),
+        ("Gold star", "{text}", "--no-header", ["Gold star"]),
+        ("Love it,surprise", "{text},{mood}", "--no-header", ["Love it"]),
+        ("It was all fine,five", "{text},{stars}", "--no-header", ["It was all fine"]),
+        ("So good\nSo bad\n\nFeedback", "{text}", "--skip-rows 0", ["So good", "So bad", "Feedback"]),
+        ("text,label\n\nFeedback,odd", "{text},{mood}", "--skip-rows 0", ["Feedback"]),
+    ],
+)
+def test_a_doubtful_top_stops_with_an_option_that_works(save, parse_options, top, row, option, kept):
+    path = save(table(top, row))
+    with pytest.raises(SentimentError, match=re.escape(option)):
+        list(read_texts(path))
+    assert list(read_texts(path, parse_options(*shlex.split(option)))) == kept + TEXTS
 
 
 def test_no_row_is_lost_to_a_value_that_looks_like_a_name(save):
