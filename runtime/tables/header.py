@@ -73,7 +73,7 @@ class _Cell:
 
 def _is_value(column: Column) -> bool:
     """Whether its top cell is a number above numbers, a date above dates, or a label that comes again."""
-    if column.numeric and is_figure(column.name):
+    if is_figure(column.name) and (column.numeric or column.share(is_figure) > 0.3):
         return is_date(column.name) == (column.share(is_date) > 0.5)
     key = label_key(column.name)
     return not column.prose and (key in column.counts or (column.polar and key in POLARITIES))

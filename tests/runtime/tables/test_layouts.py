@@ -91,6 +91,7 @@ def test_an_unusual_separator_is_named():
             {"It broke at once", "Love it"},
         ),
         ("a.csv", "so good;1,0\nso bad;0,0\nvery good;1,0\n", {"so good", "so good;1", "so good;1,0"}),
+        ("a.csv", "2,Review\nother,So slow\n5,So good\n3,So dull\n", {"Review", "So slow"}),
         ("a.txt", "So good~joy\nSo bad~anger\n", {"So good", "So good~joy"}),
         ("a.txt", "Anna,So good\nBob,So bad\n", {"So good", "Anna,So good"}),
         (
