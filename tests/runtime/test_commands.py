@@ -195,19 +195,14 @@ def test_evaluate(run, tmp_path):
     )
 
 
-def test_evaluate_scores_among_the_classes_of_the_data(three_class_checkpoint, exported, tmp_path, capsys):
-    (tmp_path / "a.csv").write_text(f"text,label\n{GOOD} of horror,positive\n{BAD},negative\n")
-    argv = [
-        "evaluate",
-        "--json",
-        f"--data={tmp_path / 'a.csv'}",
-        f"--model={exported(three_class_checkpoint)}",
-    ]
+def test_evaluate_scores_among_the_classes_of_the_data(tmp_path, capsys):
+    (tmp_path / "a.csv").write_text(f"text,label\n{GOOD},positive\n{BAD},negative\n")
+    argv = ["evaluate", "--json", f"--data={tmp_path / 'a.csv'}"]
     console.main(argv)
     out, err = capsys.readouterr()
     assert list(json.loads(out)["classes"]) == ["negative", "positive"]
-    assert "has no horror" in err
-    console.main([*argv, "--only=horror,negative,positive"])
+    assert "has no neutral" in err
+    console.main([*argv, "--only=neutral,negative,positive"])
     assert len(json.loads(capsys.readouterr().out)["classes"]) == 3
 
 

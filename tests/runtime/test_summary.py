@@ -194,14 +194,14 @@ def test_too_many_values_or_no_text_are_refused(run, monkeypatch):
         run([(shop, "fine") for shop in "abc"], "--by", "shop")
 
 
-def test_other_labels_get_their_shares_and_the_way_to_topics(run, exported, three_class_checkpoint):
-    model, rows = exported(three_class_checkpoint), [("a", "The worst plot"), ("a", "a horror film")]
-    result = run(rows, "--model", model, "--only", "horror,positive", "--json")
-    labels = Classifier(model, only=["horror", "positive"]).predict_batch(text for _, text in rows)
+def test_other_labels_get_their_shares_and_the_way_to_topics(run):
+    rows = [("a", "The worst plot"), ("a", "a fine film")]
+    result = run(rows, "--only", "neutral,positive", "--json")
+    labels = Classifier(only=["neutral", "positive"]).predict_batch(text for _, text in rows)
     assert Counter(result["overall"]["counts"]) == Counter(each.label for each in labels)
     assert result["complaints"] == result["praise"] == []
     assert "need the labels negative and positive" in result["notes"][0]
-    assert run(rows, "--model", model, "--json")["notes"] == []
+    assert run(rows, "--json")["notes"] == []
 
 
 def test_another_language_gets_no_topics(classifier):
