@@ -1,6 +1,7 @@
 """Train and export our models, and time that."""
 
 import json
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def exporting(data: Path) -> None:
 def api(data: Path) -> None:
     """The Python API on 2,000 app reviews. Run it alone, so that its first call loads TensorFlow."""
     examples, folder = read_shuffled(data / "apps/all.csv.gz").subset(range(2_000)), WORK / "api"
-    calls = {
+    calls: dict[str, Callable[[], object]] = {
         "`train.fit`": partial(train.fit, examples.texts, examples.labels, out=folder),
         "`export.to_tflite`": partial(export.to_tflite, folder, quantize="int8"),
         "`export.to_onnx`": partial(export.to_onnx, folder, quantize="int8"),

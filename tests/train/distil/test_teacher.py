@@ -85,6 +85,7 @@ def test_back_translation(transformer, tmp_path, capsys):
 
     data = written(tmp_path / "a.jsonl", zip(texts, ["good", "bad", "good"], strict=True))
     options = ["--translators", TRANSLATOR, TRANSLATOR, "--translation-prompts", *PROMPTS, "--epochs", "5"]
-    main(["--data", data, "--validation", data, "--augment", "back-translation", *options, "--out", str(tmp_path)])
+    options += ["--validation", data]
+    main(["--data", data, "--augment", "back-translation", *options, "--out", str(tmp_path)])
     changed = sum(a != b for a, b in zip(found, texts, strict=True))
     assert f"paraphrased {changed} of 3 texts" in capsys.readouterr().out
