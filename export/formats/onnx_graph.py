@@ -19,6 +19,7 @@ from runtime.errors import SentimentError
 from runtime.text.padding import Padding
 
 OPSET = 17
+_MIN_INTEGER_DENSE = 8_192  # weights
 _PLACEHOLDER = "Recurrence"
 # For each Keras class: the ONNX node, and which of Keras's gates stands at each place of ONNX's order.
 _CELLS = {"LSTM": ("LSTM", [0, 3, 1, 2]), "GRU": ("GRU", [0, 1, 2]), "SimpleRNN": ("RNN", [0])}
@@ -57,6 +58,13 @@ def quantize(model: onnx.ModelProto) -> onnx.ModelProto:
         if node.op_type in weights_at
         and flatbuffer.worth_quantizing(shapes.get(node.input[weights_at[node.op_type]], [0]))
     ]
+    # Integer arithmetic makes a score depend on its batch, which a small dense layer's bytes don't pay for.
+    small = {
+        node.name
+        for node in model.graph.node
+        if node.op_type == "MatMul" and np.prod(shapes.get(node.input[1], [0])) < _MIN_INTEGER_DENSE
+    }
+    chosen = [name for name in chosen if name not in small]
     if not chosen:
         return model
     with tempfile.TemporaryDirectory() as folder:
